@@ -1,0 +1,39 @@
+package core
+
+// ConnectorKind says what sort of door a connector is.
+type ConnectorKind string
+
+// ConnectorWebhook is an HTTP endpoint.
+const ConnectorWebhook ConnectorKind = "WEBHOOK"
+
+// Scheme says how a sender proves who it is.
+type Scheme string
+
+// The signature schemes.
+const (
+	SchemeToken            Scheme = "TOKEN"
+	SchemeHMACSHA256       Scheme = "HMAC_SHA256"
+	SchemeGitLab           Scheme = "GITLAB"
+	SchemeGitHub           Scheme = "GITHUB"
+	SchemeMonday           Scheme = "MONDAY"
+	SchemeStandardWebhooks Scheme = "STANDARD_WEBHOOKS"
+	SchemeStripe           Scheme = "STRIPE"
+)
+
+// DefaultBodyStorageMB is how much of its senders' bodies a connector keeps.
+const DefaultBodyStorageMB = 1024
+
+// Connector is a door for events. It decides nothing.
+type Connector struct {
+	ID     ID
+	Name   string
+	Kind   ConnectorKind
+	Scheme Scheme
+	Secret Secret `gorm:"serializer:sealed"`
+	// Header carries the proof under TOKEN and HMAC_SHA256, in place of the scheme's own.
+	Header string
+	// Redact lists body paths whose values are never stored; * stands for every item or key.
+	Redact        []string `gorm:"serializer:json"`
+	BodyStorageMB int
+	CreatedAt     Time
+}
