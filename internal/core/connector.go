@@ -18,6 +18,15 @@ const (
 	SchemeMonday           Scheme = "MONDAY"
 	SchemeStandardWebhooks Scheme = "STANDARD_WEBHOOKS"
 	SchemeStripe           Scheme = "STRIPE"
+	SchemeSvix             Scheme = "SVIX"
+	SchemeLinear           Scheme = "LINEAR"
+	SchemeSentry           Scheme = "SENTRY"
+	SchemeShopify          Scheme = "SHOPIFY"
+	SchemePagerDuty        Scheme = "PAGERDUTY"
+	SchemeGrafana          Scheme = "GRAFANA"
+	SchemeAlertmanager     Scheme = "ALERTMANAGER"
+	SchemeJira             Scheme = "JIRA"
+	SchemeBitbucket        Scheme = "BITBUCKET"
 )
 
 // DefaultBodyStorageMB is how much of its senders' bodies a connector keeps.
