@@ -8,6 +8,7 @@ import (
 	"io"
 	"mime"
 	"net/http"
+	"net/url"
 	"strings"
 	"unicode"
 
@@ -45,20 +46,25 @@ func (x *Exchange) Key() string { return strings.TrimSpace(string(x.req.APIKey))
 
 // BaseURL gives the request's base URL, or "" for the vendor's. An SDK appends the endpoint's
 // path, so those of suffixes that were typed along with the base are removed, in order.
-func (x *Exchange) BaseURL(suffixes ...string) string {
-	base := strings.TrimRight(strings.TrimSpace(x.req.BaseURL), "/")
+func (x *Exchange) BaseURL(suffixes ...string) (string, error) {
+	base := strings.TrimSpace(x.req.BaseURL)
+	if base == "" {
+		return "", nil
+	}
+	// The parser's error is not passed on: it quotes the URL, password and all.
+	if u, err := url.Parse(base); err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" {
+		return "", errors.New("base_url must be a URL that starts with http:// or https://, such as http://localhost:11434/v1")
+	}
+	base = strings.TrimRight(base, "/")
 	for _, suffix := range suffixes {
 		base = strings.TrimSuffix(base, suffix)
 	}
-	return base
+	return base, nil
 }
 
 // Do sends an SDK's request. It gives either an open event stream or a *core.ModelError, so the
 // SDKs, which read error bodies without limit and expect their vendor's shape, never see one.
 func (x *Exchange) Do(req *http.Request) (*http.Response, error) {
-	if req.URL.Host == "" || req.URL.Scheme != "http" && req.URL.Scheme != "https" {
-		return nil, errors.New("base_url must start with http:// or https:// and name a host")
-	}
 	if strings.ContainsFunc(x.Key(), func(r rune) bool { return r < ' ' || r >= unicode.MaxASCII }) {
 		return nil, errors.New("the API key holds a line break or a character that is not ASCII; enter it again")
 	}

@@ -42,12 +42,16 @@ func (m *model) open(ctx context.Context, x *provider.Exchange, req *core.ModelR
 	if err != nil {
 		return nil, err
 	}
+	base, err := x.BaseURL("/messages", "/v1")
+	if err != nil {
+		return nil, err
+	}
 	var res *http.Response
 	opts := []option.RequestOption{option.WithHTTPClient(x), option.WithResponseInto(&res)}
 	if key := x.Key(); key != "" {
 		opts = append(opts, option.WithAPIKey(key))
 	}
-	if base := x.BaseURL("/messages", "/v1"); base != "" {
+	if base != "" {
 		opts = append(opts, option.WithBaseURL(base))
 	}
 	err = m.service.NewStreaming(ctx, params, opts...).Err()

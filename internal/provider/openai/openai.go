@@ -60,22 +60,25 @@ func (m *model) open(ctx context.Context, x *provider.Exchange, req *core.ModelR
 	if err != nil {
 		return nil, err
 	}
-	at := endpoint{x.BaseURL("/chat/completions"), req.Model}
-	if req.MaxOutputTokens <= 0 {
-		return m.send(ctx, x, at.base, params)
+	base, err := x.BaseURL("/chat/completions")
+	if err != nil {
+		return nil, err
 	}
-	limit := sdk.Int(int64(req.MaxOutputTokens))
-	if _, asked := m.newCap.Load(at); !asked && !isVendor(at.base) {
+	if req.MaxOutputTokens <= 0 {
+		return m.send(ctx, x, base, params)
+	}
+	at, limit := endpoint{base, req.Model}, sdk.Int(int64(req.MaxOutputTokens))
+	if _, asked := m.newCap.Load(at); !asked && !isVendor(base) {
 		old := params
 		old.MaxTokens = limit
-		res, err := m.send(ctx, x, at.base, old)
+		res, err := m.send(ctx, x, base, old)
 		if !asksForNewCap(err) {
 			return res, err
 		}
 		m.newCap.Store(at, true)
 	}
 	params.MaxCompletionTokens = limit
-	return m.send(ctx, x, at.base, params)
+	return m.send(ctx, x, base, params)
 }
 
 func (m *model) send(ctx context.Context, x *provider.Exchange, base string, params sdk.ChatCompletionNewParams) (*http.Response, error) {
