@@ -148,7 +148,7 @@ func (r *redactor) scrub(start int) {
 // replace puts literal in the place of the value just passed.
 func (r *redactor) replace(start int, literal string) {
 	if r.copied == 0 {
-		r.out.Grow(len(r.text) + 4*len(redactedJSON))
+		r.out.Grow(len(r.text) + len(r.text)/16) // replacements are often longer than what they hide
 	}
 	r.out.WriteString(r.text[r.copied:start])
 	r.out.WriteString(literal)
