@@ -1,0 +1,48 @@
+package core
+
+// Event is something that arrived, or a tick.
+type Event struct {
+	ID          ID
+	Source      RunSource
+	ConnectorID ID
+	ReceivedAt  Time
+	Method      string
+	Path        string
+	DeliveryID  string
+	Headers     JSON
+	Query       JSON
+	// Size is the body's length in bytes. The body is stored apart, and may be gone.
+	Size int
+}
+
+// JSON is the text of a JSON value, or empty for none.
+type JSON string
+
+// Outcome is what became of an event at one trigger.
+type Outcome string
+
+// The outcomes. Only Started and Held open a session.
+const (
+	Started        Outcome = "STARTED"
+	Filtered       Outcome = "FILTERED"
+	Duplicate      Outcome = "DUPLICATE"
+	NoRoute        Outcome = "NO_ROUTE"
+	Paused         Outcome = "PAUSED"
+	Held           Outcome = "HELD"
+	TemplateError  Outcome = "TEMPLATE_ERROR"
+	BadSignature   Outcome = "BAD_SIGNATURE"
+	SkippedOverlap Outcome = "SKIPPED_OVERLAP"
+	Missed         Outcome = "MISSED"
+)
+
+// Decision records an outcome with a reason that a person can act on.
+type Decision struct {
+	EventID   ID
+	Position  int
+	Outcome   Outcome
+	Reason    string
+	AgentID   ID
+	NodeID    ID
+	SessionID ID
+	RunID     ID
+}

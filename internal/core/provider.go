@@ -1,0 +1,27 @@
+package core
+
+// ProviderKind names a model protocol.
+type ProviderKind string
+
+// The protocols. DRY_RUN calls no model.
+const (
+	ProviderOpenAI    ProviderKind = "OPENAI"
+	ProviderAnthropic ProviderKind = "ANTHROPIC"
+	ProviderDryRun    ProviderKind = "DRY_RUN"
+)
+
+// Provider is a model API that agents think with.
+type Provider struct {
+	ID      ID
+	Name    string
+	Kind    ProviderKind
+	BaseURL string
+	APIKey  Secret `gorm:"serializer:sealed"`
+	Model   string
+	// Preferred makes this the default provider, in place of the oldest real one.
+	Preferred bool
+	CreatedAt Time
+}
+
+// HasAPIKey reports whether a key is stored.
+func (p *Provider) HasAPIKey() bool { return p.APIKey != "" }

@@ -1,0 +1,138 @@
+package store
+
+import (
+	"database/sql/driver"
+	"fmt"
+	"math/bits"
+	"reflect"
+	"strconv"
+	"strings"
+	"sync"
+
+	"gorm.io/gorm/schema"
+
+	"rouse/internal/core"
+)
+
+// maxChunk is the most rows in one INSERT. Chunks are powers of two, so that few statements are prepared.
+const maxChunk = 128
+
+// table is what GORM knows about a noun, with the INSERT statements made from that.
+type table struct {
+	name    string
+	fields  []*schema.Field
+	inserts sync.Map
+}
+
+var tables, schemas sync.Map
+
+func tableOf[T any]() *table {
+	key := reflect.TypeFor[T]()
+	if known, ok := tables.Load(key); ok {
+		return known.(*table)
+	}
+	parsed, err := schema.Parse(new(T), &schemas, schema.NamingStrategy{})
+	if err != nil {
+		panic(err)
+	}
+	t := &table{name: parsed.Table}
+	for _, name := range parsed.DBNames {
+		t.fields = append(t.fields, parsed.FieldsByDBName[name])
+	}
+	known, _ := tables.LoadOrStore(key, t)
+	return known.(*table)
+}
+
+// buffered lists the tables whose rows wait for the next query, parents before children.
+var buffered = sync.OnceValue(func() []*table {
+	return []*table{
+		tableOf[core.Event](), tableOf[body](), tableOf[core.Decision](),
+		tableOf[core.Session](), tableOf[core.Run](), tableOf[core.Step](),
+	}
+})
+
+func buffer[T any](tx *Tx, row *T) {
+	t := tableOf[T]()
+	tx.rows[t] = append(tx.rows[t], row)
+}
+
+func (tx *Tx) flush() {
+	if len(tx.rows) == 0 {
+		return
+	}
+	for _, t := range buffered() {
+		if tx.err == nil {
+			_, tx.err = tx.insert(t, tx.rows[t], "")
+		}
+	}
+	clear(tx.rows)
+}
+
+// insert stores rows and counts those that went in. It does the work of GORM's Create without
+// building each statement anew, which is most of what Create costs.
+func (tx *Tx) insert(t *table, rows []any, onConflict string) (stored int, err error) {
+	var args []any
+	for len(rows) > 0 {
+		n := min(maxChunk, 1<<(bits.Len(uint(len(rows)))-1))
+		args = args[:0]
+		for _, row := range rows[:n] {
+			value := reflect.ValueOf(row).Elem()
+			for _, field := range t.fields {
+				arg, err := tx.column(field, value)
+				if err != nil {
+					return stored, err
+				}
+				args = append(args, arg)
+			}
+		}
+		result, err := tx.conn.Statement.ConnPool.ExecContext(tx.ctx, t.insertSQL(n, tx.store.postgres, onConflict), args...)
+		if err != nil {
+			return stored, fmt.Errorf("store %s: %w", t.name, err)
+		}
+		affected, err := result.RowsAffected()
+		if err != nil {
+			return stored, err
+		}
+		stored, rows = stored+int(affected), rows[n:]
+	}
+	return stored, nil
+}
+
+func (tx *Tx) column(field *schema.Field, row reflect.Value) (any, error) {
+	if field.Serializer == nil && field.FieldType.Kind() == reflect.String {
+		return core.CleanText(field.ReflectValueOf(tx.ctx, row).String()), nil
+	}
+	value, _ := field.ValueOf(tx.ctx, row)
+	if valuer, ok := value.(driver.Valuer); ok {
+		return valuer.Value()
+	}
+	return value, nil
+}
+
+func (t *table) insertSQL(rows int, postgres bool, onConflict string) string {
+	type shape struct {
+		rows       int
+		postgres   bool
+		onConflict string
+	}
+	key := shape{rows, postgres, onConflict}
+	if known, ok := t.inserts.Load(key); ok {
+		return known.(string)
+	}
+	columns, tuples := make([]string, len(t.fields)), make([]string, rows)
+	for row := range tuples {
+		for i := range columns {
+			columns[i] = "?"
+			if postgres {
+				columns[i] = "$" + strconv.Itoa(row*len(columns)+i+1)
+			}
+		}
+		tuples[row] = "(" + strings.Join(columns, ",") + ")"
+	}
+	for i, field := range t.fields {
+		columns[i] = strconv.Quote(field.DBName)
+	}
+	text := fmt.Sprintf("INSERT INTO %s (%s) VALUES %s %s", t.name, strings.Join(columns, ","), strings.Join(tuples, ","), onConflict)
+	t.inserts.Store(key, text)
+	return text
+}

@@ -1,0 +1,188 @@
+-- Written for SQLite; migrate.go respells the few words that PostgreSQL needs otherwise.
+-- Times are microseconds since 1970. Long text comes last in a row, so scans need not read it.
+
+CREATE TABLE meta (
+  id INTEGER PRIMARY KEY,
+  config_version INTEGER NOT NULL,
+  last_ids TEXT NOT NULL,
+  key_check TEXT NOT NULL
+);
+INSERT INTO meta VALUES (1, 1, '{}', '');
+
+CREATE TABLE tokens (
+  id INTEGER PRIMARY KEY,
+  name TEXT NOT NULL,
+  role TEXT NOT NULL,
+  hash TEXT NOT NULL UNIQUE,
+  created_at INTEGER NOT NULL
+);
+
+CREATE TABLE providers (
+  id INTEGER PRIMARY KEY,
+  name TEXT NOT NULL,
+  kind TEXT NOT NULL,
+  base_url TEXT NOT NULL,
+  api_key TEXT NOT NULL,
+  model TEXT NOT NULL,
+  preferred BOOLEAN NOT NULL,
+  created_at INTEGER NOT NULL
+);
+
+CREATE TABLE agents (
+  id INTEGER PRIMARY KEY,
+  kind TEXT NOT NULL,
+  state TEXT NOT NULL,
+  inactive_reason TEXT NOT NULL,
+  provider_id INTEGER REFERENCES providers,
+  model TEXT NOT NULL,
+  max_concurrent_runs INTEGER NOT NULL,
+  runs_per_hour INTEGER NOT NULL,
+  max_output_tokens INTEGER NOT NULL,
+  max_run_seconds INTEGER NOT NULL,
+  version_id INTEGER NOT NULL,
+  created_at INTEGER NOT NULL,
+  updated_at INTEGER NOT NULL,
+  name TEXT NOT NULL,
+  role TEXT NOT NULL,
+  role_description TEXT NOT NULL,
+  avatar_url TEXT NOT NULL,
+  background_color TEXT NOT NULL,
+  goal TEXT NOT NULL,
+  plan TEXT NOT NULL,
+  user_prompt TEXT NOT NULL
+);
+
+CREATE TABLE connectors (
+  id INTEGER PRIMARY KEY,
+  name TEXT NOT NULL,
+  kind TEXT NOT NULL,
+  scheme TEXT NOT NULL,
+  secret TEXT NOT NULL,
+  header TEXT NOT NULL,
+  redact TEXT,
+  body_storage_mb INTEGER NOT NULL,
+  stored_bytes INTEGER NOT NULL DEFAULT 0,
+  created_at INTEGER NOT NULL
+);
+
+CREATE TABLE triggers (
+  id INTEGER PRIMARY KEY,
+  agent_id INTEGER NOT NULL REFERENCES agents,
+  type TEXT NOT NULL,
+  connector_id INTEGER REFERENCES connectors,
+  paused BOOLEAN NOT NULL,
+  next_fire_at INTEGER,
+  created_at INTEGER NOT NULL,
+  fields TEXT NOT NULL
+);
+CREATE INDEX triggers_by_agent ON triggers (agent_id, id);
+CREATE INDEX triggers_by_connector ON triggers (connector_id, id) WHERE connector_id IS NOT NULL;
+CREATE INDEX triggers_by_type ON triggers (type, id);
+CREATE INDEX triggers_due ON triggers (next_fire_at, id) WHERE next_fire_at IS NOT NULL;
+
+CREATE TABLE events (
+  id INTEGER PRIMARY KEY,
+  source TEXT NOT NULL,
+  connector_id INTEGER,
+  received_at INTEGER NOT NULL,
+  size INTEGER NOT NULL,
+  method TEXT NOT NULL,
+  path TEXT NOT NULL,
+  delivery_id TEXT NOT NULL,
+  query TEXT NOT NULL,
+  headers TEXT NOT NULL
+);
+CREATE INDEX events_by_connector ON events (connector_id, id) WHERE connector_id IS NOT NULL;
+
+CREATE TABLE bodies (
+  event_id INTEGER PRIMARY KEY REFERENCES events,
+  connector_id INTEGER NOT NULL,
+  wanted BOOLEAN NOT NULL,
+  size INTEGER NOT NULL,
+  content TEXT NOT NULL
+);
+CREATE INDEX bodies_to_evict ON bodies (connector_id, wanted, event_id);
+
+CREATE TABLE decisions (
+  event_id INTEGER NOT NULL REFERENCES events,
+  position INTEGER NOT NULL,
+  outcome TEXT NOT NULL,
+  agent_id INTEGER,
+  node_id INTEGER,
+  session_id INTEGER,
+  run_id INTEGER,
+  reason TEXT NOT NULL,
+  PRIMARY KEY (event_id, position)
+) WITHOUT ROWID;
+CREATE INDEX decisions_by_agent ON decisions (agent_id, event_id) WHERE agent_id IS NOT NULL;
+CREATE INDEX decisions_by_outcome ON decisions (outcome, event_id);
+
+-- A row here is the one right to open a session for a delivery or a tick.
+CREATE TABLE claims (
+  node_id INTEGER NOT NULL,
+  key TEXT NOT NULL,
+  event_id INTEGER NOT NULL,
+  PRIMARY KEY (node_id, key)
+) WITHOUT ROWID;
+
+-- Runs that count toward an agent's hourly limit, by the second in which they were admitted.
+CREATE TABLE admissions (
+  agent_id INTEGER NOT NULL,
+  second INTEGER NOT NULL,
+  runs INTEGER NOT NULL,
+  PRIMARY KEY (agent_id, second)
+) WITHOUT ROWID;
+
+CREATE TABLE sessions (
+  id INTEGER PRIMARY KEY,
+  agent_id INTEGER NOT NULL REFERENCES agents,
+  source TEXT NOT NULL,
+  node_id INTEGER,
+  event_id INTEGER,
+  scheduled_at INTEGER,
+  created_at INTEGER NOT NULL,
+  prompt TEXT NOT NULL
+);
+CREATE INDEX sessions_by_agent ON sessions (agent_id, id);
+
+CREATE TABLE runs (
+  id INTEGER PRIMARY KEY,
+  session_id INTEGER NOT NULL REFERENCES sessions,
+  agent_id INTEGER NOT NULL,
+  node_id INTEGER,
+  event_id INTEGER,
+  source TEXT NOT NULL,
+  status TEXT NOT NULL,
+  epoch INTEGER NOT NULL,
+  owner TEXT NOT NULL,
+  lease_until INTEGER,
+  crashes INTEGER NOT NULL,
+  created_at INTEGER NOT NULL,
+  started_at INTEGER,
+  completed_at INTEGER,
+  model_calls INTEGER NOT NULL,
+  input_tokens INTEGER NOT NULL,
+  output_tokens INTEGER NOT NULL,
+  model TEXT NOT NULL,
+  title TEXT NOT NULL,
+  reason TEXT NOT NULL,
+  prompt TEXT NOT NULL,
+  answer TEXT NOT NULL
+);
+CREATE INDEX runs_by_agent ON runs (agent_id, id);
+CREATE INDEX runs_by_session ON runs (session_id, id);
+CREATE INDEX runs_open ON runs (status, agent_id, id) WHERE completed_at IS NULL;
+CREATE INDEX runs_open_ticks ON runs (node_id) WHERE completed_at IS NULL AND source = 'SCHEDULE';
+
+CREATE TABLE steps (
+  id INTEGER PRIMARY KEY,
+  run_id INTEGER NOT NULL REFERENCES runs,
+  session_id INTEGER NOT NULL,
+  kind TEXT NOT NULL,
+  created_at INTEGER NOT NULL,
+  input_tokens INTEGER NOT NULL,
+  output_tokens INTEGER NOT NULL,
+  model TEXT NOT NULL,
+  data TEXT NOT NULL
+);
+CREATE INDEX steps_by_run ON steps (run_id, id);

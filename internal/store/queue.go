@@ -1,0 +1,90 @@
+package store
+
+import (
+	"slices"
+	"time"
+
+	"gorm.io/gorm"
+
+	"rouse/internal/core"
+)
+
+// Lease is how long a running run stays its owner's without word from it.
+const Lease = 20 * time.Second
+
+func leaseOf(run *core.Run, now core.Time) (owner string, until core.Time) {
+	if run.Status != core.RunRunning {
+		return "", 0
+	}
+	return run.Owner, now.Add(Lease)
+}
+
+// open selects unfinished runs through their partial index.
+func (r Reader) open(statuses ...core.RunStatus) *gorm.DB {
+	return r.db().Model(&core.Run{}).Where("completed_at IS NULL AND status IN ?", statuses)
+}
+
+// OpenRuns gives up to limit of an agent's unfinished runs that have one of these statuses.
+func (r Reader) OpenRuns(agent core.ID, limit int, statuses ...core.RunStatus) ([]*core.Run, error) {
+	return find[core.Run](r.open(statuses...).Where("agent_id = ?", agent).Order("status, id").Limit(limit))
+}
+
+// OpenTicks gives the unfinished runs of each schedule.
+func (r Reader) OpenTicks(triggers []core.ID) (map[core.ID][]*core.Run, error) {
+	return grouped(r, "completed_at IS NULL AND source = 'SCHEDULE' AND node_id", "node_id", triggers,
+		func(run *core.Run) core.ID { return run.NodeID })
+}
+
+// Running counts each agent's running runs.
+func (r Reader) Running(agents []core.ID) (map[core.ID]int, error) {
+	counts := map[core.ID]int{}
+	for some := range slices.Chunk(agents, maxListed) {
+		var running []core.ID
+		if err := r.open(core.RunRunning).Where("agent_id IN ?", some).Pluck("agent_id", &running).Error; err != nil {
+			return nil, err
+		}
+		for _, agent := range running {
+			counts[agent]++
+		}
+	}
+	return counts, nil
+}
+
+// NextRuns gives an agent's oldest queued runs that no earlier run of their session stands before.
+func (r Reader) NextRuns(agent core.ID, limit int) ([]*core.Run, error) {
+	return find[core.Run](r.open(core.RunQueued).Where(`agent_id = ? AND NOT EXISTS (SELECT 1 FROM runs earlier
+		WHERE earlier.session_id = runs.session_id AND earlier.id < runs.id AND earlier.completed_at IS NULL)`, agent).
+		Order("id").Limit(limit))
+}
+
+// AgentsWithQueue lists the agents that have a queued run.
+func (r Reader) AgentsWithQueue() (agents []core.ID, err error) {
+	err = r.db().Model(&core.Agent{}).
+		Where("EXISTS (?)", r.open(core.RunQueued).Select("1").Where("agent_id = agents.id")).Pluck("id", &agents).Error
+	return agents, err
+}
+
+// HoldQueue holds an agent's queued runs, but for chat.
+func (tx *Tx) HoldQueue(agent core.ID, reason string) error {
+	return tx.open(core.RunQueued).Where("agent_id = ? AND source <> ?", agent, core.SourceChat).
+		Updates(map[string]any{"status": core.RunHeld, "reason": reason, "epoch": gorm.Expr("epoch + 1")}).Error
+}
+
+// ExpiredRuns gives the running runs whose lease ends before a time.
+func (r Reader) ExpiredRuns(before core.Time) ([]*core.Run, error) {
+	return find[core.Run](r.open(core.RunRunning).Where("lease_until < ?", before))
+}
+
+// RenewLeases extends owner's leases on runs, and lists those that it still holds.
+func (tx *Tx) RenewLeases(owner string, runs []core.ID) (held []core.ID, err error) {
+	for some := range slices.Chunk(runs, maxListed) {
+		var renewed []core.ID
+		err := tx.db().Raw("UPDATE runs SET lease_until = ? WHERE id IN ? AND owner = ? RETURNING id",
+			tx.Now.Add(Lease), some, owner).Scan(&renewed).Error
+		if err != nil {
+			return nil, err
+		}
+		held = append(held, renewed...)
+	}
+	return held, nil
+}

@@ -1,0 +1,88 @@
+package store
+
+import (
+	"rouse/internal/core"
+)
+
+// AddRun stores a new run, and wakes its agent if it is queued.
+func (tx *Tx) AddRun(run *core.Run) {
+	buffer(tx, run)
+	if run.Status == core.RunQueued {
+		tx.Wake(run.AgentID)
+	}
+}
+
+// SaveRun stores a run's progress with its new steps, unless someone else wrote to the run since it
+// was read. It keeps the fields that follow from the status, and records the closing step.
+func (tx *Tx) SaveRun(run *core.Run, steps ...*core.Step) (saved bool, err error) {
+	closing := run.Status.ClosingStep()
+	run.CompletedAt = 0
+	if closing != "" {
+		run.CompletedAt = tx.Now
+		steps = append(steps[:len(steps):len(steps)], &core.Step{Kind: closing, Data: core.StepData{Reason: run.Reason}})
+	}
+	run.Owner, run.LeaseUntil = leaseOf(run, tx.Now)
+	// The statement reads no buffered row, so steps stay buffered over many saves.
+	if len(tx.rows[tableOf[core.Run]()]) > 0 {
+		tx.flush()
+	}
+	result := tx.conn.Exec(`UPDATE runs SET epoch = epoch + 1, status = ?, owner = ?, lease_until = ?, crashes = ?,
+		started_at = ?, completed_at = ?, model_calls = ?, input_tokens = ?, output_tokens = ?, model = ?, reason = ?, answer = ?
+		WHERE id = ? AND epoch = ?`,
+		run.Status, run.Owner, run.LeaseUntil, run.Crashes, run.StartedAt, run.CompletedAt, run.ModelCalls,
+		run.InputTokens, run.OutputTokens, core.CleanText(run.Model), core.CleanText(run.Reason), core.CleanText(run.Answer),
+		run.ID, run.Epoch)
+	if result.Error != nil || result.RowsAffected == 0 {
+		return false, result.Error
+	}
+	run.Epoch++
+	for _, step := range steps {
+		tx.AddStep(run, step)
+	}
+	if run.Status != core.RunRunning {
+		tx.Wake(run.AgentID)
+	}
+	return true, nil
+}
+
+// RunFilter selects an agent's runs. Zero values select all.
+type RunFilter struct {
+	AgentID  core.ID
+	IDs      []core.ID
+	Statuses []core.RunStatus
+	Sources  []core.RunSource
+	From, To core.Time
+	Window
+}
+
+// Runs lists runs, newest first.
+func (r Reader) Runs(filter RunFilter) ([]*core.Run, error) {
+	query := r.db().Where("agent_id = ?", filter.AgentID).Order("id DESC").Limit(filter.Limit)
+	for _, condition := range []struct {
+		wanted bool
+		text   string
+		value  any
+	}{
+		{filter.IDs != nil, "id IN ?", filter.IDs},
+		{len(filter.Statuses) > 0, "status IN ?", filter.Statuses},
+		{len(filter.Sources) > 0, "source IN ?", filter.Sources},
+		{filter.From != 0, "coalesce(started_at, created_at) >= ?", filter.From},
+		{filter.To != 0, "coalesce(started_at, created_at) <= ?", filter.To},
+		{filter.Before != 0, "id < ?", filter.Before},
+	} {
+		if condition.wanted {
+			query = query.Where(condition.text, condition.value)
+		}
+	}
+	return find[core.Run](query)
+}
+
+// RunsOf gives each session's runs, oldest first.
+func (r Reader) RunsOf(sessions []core.ID) (map[core.ID][]*core.Run, error) {
+	return grouped(r, "session_id", "session_id, id", sessions, func(run *core.Run) core.ID { return run.SessionID })
+}
+
+// LastRun gives a session's newest run.
+func (r Reader) LastRun(session core.ID) (*core.Run, error) {
+	return first[core.Run](r.db().Where("session_id = ?", session).Order("id DESC"))
+}

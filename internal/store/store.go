@@ -1,0 +1,190 @@
+// Package store keeps Rouse's state in SQLite or PostgreSQL. It is the only importer of GORM.
+//
+// Every write transaction locks the one row of the meta table. So writers never interleave, even
+// across replicas, and ids commit in the order in which they were given out. Throughput comes from
+// sharing each transaction among all the writers that waited for it.
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"runtime"
+	"sync/atomic"
+
+	"github.com/gofrs/flock"
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/stdlib"
+	"github.com/jonboulle/clockwork"
+	"gorm.io/driver/postgres"
+	"gorm.io/driver/sqlite"
+	"gorm.io/gorm"
+	"gorm.io/gorm/logger"
+
+	"rouse/internal/core"
+)
+
+// Options say where a store lives.
+type Options struct {
+	// Dir holds the SQLite file and the key file.
+	Dir string
+	// URL selects PostgreSQL.
+	URL string
+	// SecretKey stands in for the key file.
+	SecretKey core.Secret
+	// Guest opens a SQLite file beside the server that owns it, for a maintenance command.
+	Guest bool
+	Clock clockwork.Clock
+}
+
+// Store is an open database.
+type Store struct {
+	clock    clockwork.Clock
+	postgres bool
+	lock     *flock.Flock
+	reads    *gorm.DB
+	writes   *gorm.DB
+	pools    []*sql.DB
+	keys     *keyring
+	writer   *writer
+	// version is the newest configuration version known to be committed.
+	version atomic.Int64
+	onWake  func(*Tx, []core.ID) error
+}
+
+// Open connects, migrates and checks the encryption key.
+func Open(ctx context.Context, opts Options) (_ *Store, err error) {
+	s := &Store{clock: opts.Clock, postgres: opts.URL != "", keys: &keyring{}}
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, s.Close())
+		}
+	}()
+	if s.postgres {
+		err = s.openPostgres(opts.URL)
+	} else {
+		err = s.openSQLite(opts)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := s.migrate(ctx); err != nil {
+		return nil, err
+	}
+	if err := s.unlock(ctx, opts); err != nil {
+		return nil, err
+	}
+	s.writer = startWriter(s)
+	return s, s.Refresh(ctx)
+}
+
+func (s *Store) openSQLite(opts Options) error {
+	path, err := filepath.Abs(filepath.Join(opts.Dir, "rouse.db"))
+	if err != nil {
+		return err
+	}
+	if opts.Guest {
+		if _, err := os.Stat(path); err != nil {
+			return fmt.Errorf("no database in %s; name the server's folder with --data: %w", opts.Dir, err)
+		}
+	} else if err := s.own(path); err != nil {
+		return err
+	}
+	dsn := (&url.URL{Scheme: "file", Path: path}).String() +
+		"?_journal_mode=WAL&_synchronous=FULL&_foreign_keys=on&_busy_timeout=5000&_stmt_cache_size=128"
+	if s.writes, err = s.connect(sqlite.Open(dsn+"&_txlock=immediate&_cache_size=-16000"), 1); err != nil {
+		return err
+	}
+	s.reads, err = s.connect(sqlite.Open(dsn+"&_query_only=on"), max(8, runtime.GOMAXPROCS(0)))
+	return err
+}
+
+// own makes this the only server on a SQLite file.
+func (s *Store) own(path string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	s.lock = flock.New(path + ".lock")
+	if locked, err := s.lock.TryLock(); err != nil {
+		return err
+	} else if !locked {
+		return fmt.Errorf("another rouse process is already using %s; stop it, or give this one another --data folder", path)
+	}
+	// SQLite would make the file readable by everyone, and its journal copies the file's mode.
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
+	if err != nil {
+		return err
+	}
+	return file.Close()
+}
+
+func (s *Store) openPostgres(address string) error {
+	config, err := pgx.ParseConfig(address)
+	if err != nil {
+		return fmt.Errorf("--database-url must look like postgres://user:password@host/database: %w", err)
+	}
+	// A frozen replica must not keep the writers' lock.
+	config.RuntimeParams["idle_in_transaction_session_timeout"] = "10s"
+	// One connection is for the writer, and one for the lock that guards migrations.
+	if s.writes, err = s.connect(postgres.New(postgres.Config{Conn: stdlib.OpenDB(*config)}), 2); err != nil {
+		return err
+	}
+	s.reads, err = s.connect(postgres.New(postgres.Config{Conn: stdlib.OpenDB(*config)}), 8)
+	return err
+}
+
+func (s *Store) connect(dialect gorm.Dialector, conns int) (*gorm.DB, error) {
+	db, err := gorm.Open(dialect, &gorm.Config{Logger: logger.Discard, SkipDefaultTransaction: true})
+	if err != nil {
+		return nil, fmt.Errorf("open the database: %w", err)
+	}
+	pool, err := db.DB()
+	if err != nil {
+		return nil, err
+	}
+	pool.SetMaxOpenConns(conns)
+	pool.SetMaxIdleConns(conns)
+	s.pools = append(s.pools, pool)
+	return db, nil
+}
+
+// Close finishes the writes that wait, then disconnects.
+func (s *Store) Close() error {
+	if s.writer != nil {
+		s.writer.stop()
+	}
+	var errs []error
+	for _, pool := range s.pools {
+		errs = append(errs, pool.Close())
+	}
+	if s.lock != nil {
+		errs = append(errs, s.lock.Unlock())
+	}
+	return errors.Join(errs...)
+}
+
+// Shared reports whether other servers may be using the database too.
+func (s *Store) Shared() bool { return s.postgres }
+
+// Refresh learns of configuration changes that other processes made.
+func (s *Store) Refresh(ctx context.Context) error {
+	var version int64
+	if err := s.Read(ctx).db().Raw("SELECT config_version FROM meta").Scan(&version).Error; err != nil {
+		return err
+	}
+	s.sawVersion(version)
+	return nil
+}
+
+func (s *Store) sawVersion(version int64) {
+	for {
+		known := s.version.Load()
+		if version <= known || s.version.CompareAndSwap(known, version) {
+			return
+		}
+	}
+}

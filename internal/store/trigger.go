@@ -1,0 +1,43 @@
+package store
+
+import (
+	"slices"
+
+	"rouse/internal/core"
+)
+
+// TriggerFilter selects triggers. Zero values select all.
+type TriggerFilter struct {
+	AgentID     core.ID
+	ConnectorID core.ID
+	Types       []string
+}
+
+// Triggers lists triggers, oldest first.
+func (r Reader) Triggers(filter TriggerFilter) ([]*core.Trigger, error) {
+	query := r.db().Where(&core.Trigger{AgentID: filter.AgentID, ConnectorID: filter.ConnectorID}).Order("id")
+	if filter.Types != nil {
+		query = query.Where("type IN ?", filter.Types)
+	}
+	return find[core.Trigger](query)
+}
+
+// DueTriggers gives the schedules whose next tick has come, the most overdue first.
+func (r Reader) DueTriggers(now core.Time, limit int) ([]*core.Trigger, error) {
+	return find[core.Trigger](r.db().Where("next_fire_at <= ?", now).Order("next_fire_at, id").Limit(limit))
+}
+
+// Advance sets the next tick of schedules. That is no change of configuration, so caches hold an old one.
+func (tx *Tx) Advance(triggers []core.ID, next core.Time) error {
+	for some := range slices.Chunk(triggers, maxListed) {
+		if err := tx.db().Exec("UPDATE triggers SET next_fire_at = ? WHERE id IN ?", next, some).Error; err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// DeleteTriggersOf removes an agent's triggers.
+func (tx *Tx) DeleteTriggersOf(agent core.ID) error {
+	return tx.reconfigure().Exec("DELETE FROM triggers WHERE agent_id = ?", agent).Error
+}

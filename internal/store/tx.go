@@ -1,0 +1,115 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+	"slices"
+	"time"
+
+	"gorm.io/gorm"
+
+	"rouse/internal/core"
+)
+
+// txTimeout ends a transaction on a database that has stopped answering.
+const txTimeout = 30 * time.Second
+
+// Tx is a write transaction. It is for one goroutine, and must make no network call.
+type Tx struct {
+	Reader
+	// Now is when the transaction took the writers' lock.
+	Now core.Time
+
+	conn    *gorm.DB
+	lastIDs map[string]core.ID
+	rows    map[*table][]any
+	// err is the first failure of a buffered insert; every later query gives it.
+	err error
+	// memo stands in for caches once this transaction has changed the configuration.
+	memo        map[any]any
+	woken       map[core.ID]bool
+	afterCommit []func()
+}
+
+func (s *Store) transact(fn func(*Tx) error) error {
+	ctx, cancel := context.WithTimeout(s.keyed(context.Background()), txTimeout)
+	defer cancel()
+	lock := "SELECT config_version, last_ids FROM meta"
+	if s.postgres {
+		lock += " FOR UPDATE"
+	} else {
+		// The SQLite driver starts a goroutine for each statement whose context can end.
+		ctx = context.WithoutCancel(ctx)
+	}
+	tx := &Tx{rows: map[*table][]any{}, woken: map[core.ID]bool{}}
+	tx.Reader = Reader{store: s, ctx: ctx, tx: tx}
+	err := s.writes.WithContext(ctx).Transaction(func(conn *gorm.DB) error {
+		tx.conn = conn
+		var lastIDs []byte
+		if err := conn.Statement.ConnPool.QueryRowContext(ctx, lock).Scan(&tx.version, &lastIDs); err != nil {
+			return err
+		}
+		if err := json.Unmarshal(lastIDs, &tx.lastIDs); err != nil {
+			return err
+		}
+		tx.Now = core.At(s.clock.Now())
+		s.sawVersion(tx.version)
+		return fn(tx)
+	})
+	if err != nil {
+		return err
+	}
+	s.sawVersion(tx.version)
+	for _, fn := range tx.afterCommit {
+		fn()
+	}
+	return nil
+}
+
+// finish does what is left before the commit.
+func (tx *Tx) finish() error {
+	if len(tx.woken) > 0 && tx.store.onWake != nil {
+		if err := tx.store.onWake(tx, slices.Sorted(maps.Keys(tx.woken))); err != nil {
+			return err
+		}
+	}
+	lastIDs, err := json.Marshal(tx.lastIDs)
+	if err != nil {
+		return err
+	}
+	return tx.db().Exec("UPDATE meta SET config_version = ?, last_ids = ?", tx.version, string(lastIDs)).Error
+}
+
+// AfterCommit runs fn once the transaction is stored, and before its writers return.
+// All writers wait for fn, so it must not block or write.
+func (tx *Tx) AfterCommit(fn func()) { tx.afterCommit = append(tx.afterCommit, fn) }
+
+// Wake asks for a look at an agent's queue before the transaction commits.
+func (tx *Tx) Wake(agent core.ID) { tx.woken[agent] = true }
+
+// OnWake sets who looks at the queues of woken agents. Call it before any concurrent use.
+func (s *Store) OnWake(fn func(tx *Tx, agents []core.ID) error) { s.onWake = fn }
+
+// NewID gives the next id of a noun. Ids are never reused.
+func NewID[T any](tx *Tx) core.ID {
+	name := tableOf[T]().name
+	tx.lastIDs[name]++
+	return tx.lastIDs[name]
+}
+
+// Create stores a piece of configuration.
+func (tx *Tx) Create(row any) error { return tx.reconfigure().Create(row).Error }
+
+// Save replaces a piece of configuration.
+func (tx *Tx) Save(row any) error { return tx.reconfigure().Select("*").Updates(row).Error }
+
+// Delete removes a piece of configuration.
+func (tx *Tx) Delete(row any) error { return tx.reconfigure().Delete(row).Error }
+
+// reconfigure outdates every cache, on every replica.
+func (tx *Tx) reconfigure() *gorm.DB {
+	tx.version++
+	tx.memo = map[any]any{}
+	return tx.db()
+}
