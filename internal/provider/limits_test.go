@@ -119,7 +119,7 @@ func FuzzStream(f *testing.F) {
 			fake := p.inMemory(t, func(w http.ResponseWriter, _ *http.Request) { sendRaw(w, stream) })
 			reply, err := fake.complete()
 			if err != nil {
-				fake.failure()
+				assert.NotEmpty(t, fake.failure().Message)
 				continue
 			}
 			assert.Equal(t, reply.Stop == core.StopTools, len(reply.Calls) > 0)
