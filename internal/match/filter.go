@@ -102,21 +102,12 @@ func (r *rule) inOrder(v *value) bool {
 
 func (r *rule) finds(v *value) bool {
 	if r.op == opContains && v.kind == kindNested && v.opener() == '[' {
-		return v.members().has(&r.operands[0])
+		return v.hasMember(&r.operands[0])
 	}
 	if len(v.text) < longText {
 		return r.search(v.text)
 	}
-	d := v.derived()
-	found, known := d.verdicts[r.text]
-	if !known {
-		if d.verdicts == nil {
-			d.verdicts = make(map[string]bool)
-		}
-		found = r.search(v.text)
-		d.verdicts[r.text] = found
-	}
-	return found
+	return remember(&v.derived().verdicts, r.text, func() bool { return r.search(v.text) })
 }
 
 func (r *rule) search(text string) bool {

@@ -33,6 +33,7 @@ var (
 		"or add a second route; " + quoteAdvice)
 	errAmpersands = errors.New(`join rules with "and" or a new line, not "&&"; ` + quoteAdvice)
 	errLoneAnd    = errors.New(`"and" needs a rule on each side; ` + quoteAdvice)
+	errBrackets   = errors.New("a rule has no parentheses or braces; write it as in body.status = failed")
 	errNoValue    = errors.New(`a value is missing; write "" for empty text`)
 )
 
@@ -70,7 +71,7 @@ func (p *filterParser) line(line string) error {
 	p.rest = line
 	for afterRule := false; p.skipSpace(); {
 		word, rest := cutBefore(p.rest, unicode.IsSpace)
-		if err := refuseJoiner(word); err != nil && (afterRule || word[0] == '|' || word[0] == '&' || isOr(word)) {
+		if err := refuseJoiner(word); err != nil && (afterRule || isOr(word) || strings.Trim(word, "|&") == "") {
 			return err
 		}
 		switch {
@@ -109,7 +110,7 @@ func (p *filterParser) take(prefix string) (ok bool) {
 func (p *filterParser) rule() (r rule, err error) {
 	start := p.rest
 	if start[0] == '(' || start[0] == '{' {
-		return r, errors.New("a rule has no parentheses or braces; write it as in body.status = failed")
+		return r, errBrackets
 	}
 	var steps []step
 	if steps, p.rest, err = scanPath(p.rest); err != nil {
@@ -230,12 +231,17 @@ func checkBare(words []string) error {
 	if len(words) == 0 {
 		return errNoValue
 	}
+	if len(words) == 1 && isOr(words[0]) {
+		return nil // it joins nothing: state = OR
+	}
 	for i, word := range words {
-		// A lone "or" joins nothing: state = OR.
-		if err := refuseJoiner(word); err != nil && (len(words) > 1 || !isOr(word)) {
+		if err := refuseJoiner(word); err != nil {
 			return err
 		}
-		if _, isOperator := operators[word]; isOperator && i > 0 && strings.ContainsFunc(word, isSign) {
+		if head, _, _ := strings.Cut(word, "("); i > 0 && (isOr(head) || isAnd(head)) {
+			return errBrackets
+		}
+		if _, isOperator := operators[word]; isOperator && len(words) > 1 && strings.ContainsFunc(word, isSign) {
 			return fmt.Errorf(`a second %s looks like another rule: join rules with "and" or a new line; %s`, word, quoteAdvice)
 		}
 	}

@@ -28,6 +28,8 @@ type Input struct {
 
 	// memo holds every value looked up so far, and nil for those that are absent.
 	memo map[address]*value
+	// hints holds what has been said about absent fields.
+	hints map[address]string
 }
 
 // address names a value within an Input.
@@ -40,7 +42,7 @@ type address struct {
 // contents, or the JSON of anything else as it was sent.
 func (in *Input) Lookup(bodyPath string) (text string, ok bool) {
 	v, known := in.memo[address{fromBody, bodyPath}]
-	if !known {
+	if !known || bodyPath == "" {
 		steps, rest, err := scanPath(bodyPath)
 		if err != nil || rest != "" {
 			return "", false
@@ -58,7 +60,7 @@ func (in *Input) get(f *field) *value {
 	if f.source == fromBody {
 		return in.walk(f.steps)
 	}
-	return in.remember(address{f.source, f.key}, func() *value {
+	return remember(&in.memo, address{f.source, f.key}, func() *value {
 		switch f.source {
 		case fromMethod:
 			return &value{text: in.Method}
@@ -85,7 +87,7 @@ func (in *Input) table(s source) map[string]string {
 
 func (in *Input) walk(steps []step) *value {
 	if len(steps) == 0 {
-		return in.remember(address{source: fromBody}, func() *value {
+		return remember(&in.memo, address{source: fromBody}, func() *value {
 			if in.JSON {
 				return &value{text: in.Body, kind: kindDocument}
 			}
@@ -93,7 +95,7 @@ func (in *Input) walk(steps []step) *value {
 		})
 	}
 	last := steps[len(steps)-1]
-	return in.remember(address{fromBody, last.path}, func() *value {
+	return remember(&in.memo, address{fromBody, last.path}, func() *value {
 		if parent := in.walk(steps[:len(steps)-1]); parent != nil {
 			return parent.child(last.key)
 		}
@@ -101,14 +103,15 @@ func (in *Input) walk(steps []step) *value {
 	})
 }
 
-func (in *Input) remember(at address, find func() *value) *value {
-	v, known := in.memo[at]
+// remember gives what memo holds under key, and calls find if that is nothing yet.
+func remember[K comparable, V any](memo *map[K]V, key K, find func() V) V {
+	v, known := (*memo)[key]
 	if !known {
 		v = find()
-		if in.memo == nil {
-			in.memo = make(map[address]*value)
+		if *memo == nil {
+			*memo = make(map[K]V)
 		}
-		in.memo[at] = v
+		(*memo)[key] = v
 	}
 	return v
 }
@@ -116,6 +119,10 @@ func (in *Input) remember(at address, find func() *value) *value {
 // explainAbsence says what the event has in place of a field that it lacks. The text is empty
 // or continues a sentence.
 func (in *Input) explainAbsence(f *field) string {
+	return remember(&in.hints, address{f.source, f.name}, func() string { return in.hint(f) })
+}
+
+func (in *Input) hint(f *field) string {
 	if f.source == fromVars {
 		return ""
 	}

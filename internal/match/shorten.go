@@ -57,13 +57,7 @@ func (v *value) fit(room int) string {
 	if v.kind == kindText {
 		return cutText(text, room)
 	}
-	if d.cuts == nil {
-		d.cuts = make(map[int]string)
-	}
-	if d.cuts[room] == "" {
-		d.cuts[room] = string(appendCut(make([]byte, 0, room), d.compact, room, 0))
-	}
-	return d.cuts[room]
+	return remember(&d.cuts, room, func() string { return string(appendCut(make([]byte, 0, room), d.compact, room, 0)) })
 }
 
 // fairShare gives the largest cap on sizes under which they add up to at most total.

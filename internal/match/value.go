@@ -19,7 +19,7 @@ const (
 )
 
 const (
-	// scansBeforeIndex is how often an object is searched before a map of its keys pays off.
+	// scansBeforeIndex is how often an object or list is searched before an index is worth its memory.
 	scansBeforeIndex = 4
 	// maxSuggestions bounds the keys among which a near one is sought.
 	maxSuggestions = 200
@@ -157,21 +157,35 @@ func (v *value) someKeys() []string {
 	return d.keys
 }
 
-// members gives a list's items together with the fields of those that are objects.
-func (v *value) members() *set {
-	d := v.derived()
-	if d.members == nil {
-		d.members = new(set)
-		for _, item := range gjson.Parse(v.text).ForEach {
-			// ForEach yields a scalar itself.
-			for _, member := range item.ForEach {
-				if member.Type != gjson.JSON {
-					d.members.add(valueOf(member))
-				}
+// members yields a list's plain items, and the plain values directly inside its other items.
+func (v *value) members(yield func(value) bool) {
+	for _, item := range gjson.Parse(v.text).ForEach {
+		// Given a plain value, ForEach yields that value.
+		for _, member := range item.ForEach {
+			if member.Type != gjson.JSON && !yield(valueOf(member)) {
+				return
 			}
 		}
 	}
-	return d.members
+}
+
+func (v *value) hasMember(o *operand) bool {
+	d := v.derived()
+	if d.scans++; d.scans <= scansBeforeIndex {
+		for member := range v.members {
+			if o.equals(&member) {
+				return true
+			}
+		}
+		return false
+	}
+	if d.members == nil {
+		d.members = new(set)
+		for member := range v.members {
+			d.members.add(member)
+		}
+	}
+	return d.members.has(o)
 }
 
 func (v *value) asNumber() (decimal, bool) {
