@@ -45,8 +45,8 @@ func ParseInstant(text, zone string) (time.Time, error) {
 		return refuse("is not a date")
 	}
 	date, ok := parseAny(dateLayouts, strings.ReplaceAll(parts[1], ",", ""))
-	if !ok || date.Year() < 1970 {
-		return refuse("is not a date from 1970 on that exists, with an optional time and offset")
+	if !ok {
+		return refuse("is not a date that exists, with an optional time and offset")
 	}
 	if parts[2] != "" {
 		t, ok := parseAny(timeLayouts, parts[2]+parts[3])
@@ -55,14 +55,18 @@ func ParseInstant(text, zone string) (time.Time, error) {
 		}
 		date = time.Date(date.Year(), date.Month(), date.Day(), t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), time.UTC)
 	}
+	var at time.Time
 	if parts[4] == "" {
-		return firstShowing(date, loc), nil
-	}
-	offset, ok := parseOffset(parts[4])
-	if !ok {
+		at = firstShowing(date, loc)
+	} else if offset, ok := parseOffset(parts[4]); ok {
+		at = date.Add(-offset)
+	} else {
 		return refuse("has no valid offset")
 	}
-	return date.Add(-offset), nil
+	if at.Unix() < 0 || at.Unix() >= endOfTime {
+		return refuse("is not a date in the years 1970 to 9999")
+	}
+	return at, nil
 }
 
 func parseAny(layouts []string, text string) (time.Time, bool) {
