@@ -4,7 +4,9 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"net/http"
+	"regexp"
 	"runtime"
 	"strings"
 	"sync"
@@ -109,22 +111,40 @@ func BenchmarkComplete(b *testing.B) {
 	}
 }
 
-// FuzzStream checks that any stream gives a classed failure, or a reply that can be sent back.
-func FuzzStream(f *testing.F) {
-	f.Add(frames(thinkingAnswer...))
-	f.Add(frames(deltas(`{"id":"a","function":{"name":"f","arguments":{}},"extra_content":{}}`, `{"index":3}`), chat.closing))
-	f.Add("event: error\n" + frames(`{"error":{"code":429,"message":"`+testKey+`"}}`))
-	f.Fuzz(func(t *testing.T, stream string) {
-		for _, p := range protocols {
-			fake := p.inMemory(t, func(w http.ResponseWriter, _ *http.Request) { sendRaw(w, stream) })
-			reply, err := fake.complete()
+// Any stream, however disordered, gives a classed failure or a reply that can be sent back.
+func TestScrambledStreams(t *testing.T) {
+	events := append([]string{
+		chat.say("Hi"), chat.closing, `{"choices":[{"finish_reason":"length"}]}`,
+		deltas(`{"id":"a","function":{"name":"f","arguments":{}},"extra_content":{}}`, `{"index":3}`),
+		`{"type":"error","error":{"code":429,"message":"` + testKey + `"}}`,
+	}, thinkingAnswer...)
+	odd := []string{`:null`, `:-1`, `:0`, `:""`, `:"x"`, `:{}`, `:[]`, `:[null]`, `:`}
+	value := regexp.MustCompile(`:("[^"]*"|\d+|\{\})`)
+	eachProtocol(t, func(t *testing.T, p protocol) {
+		random := rand.New(rand.NewPCG(1, 2))
+		scramble := func(kept string) string {
+			if random.IntN(15) == 0 {
+				return odd[random.IntN(len(odd))]
+			}
+			return kept
+		}
+		replies := 0
+		for range 2000 {
+			var stream []string
+			for range random.IntN(8) {
+				stream = append(stream, value.ReplaceAllStringFunc(events[random.IntN(len(events))], scramble))
+			}
+			f := p.inMemory(t, func(w http.ResponseWriter, _ *http.Request) { send(w, append(stream, p.closing)...) })
+			reply, err := f.complete()
 			if err != nil {
-				assert.NotEmpty(t, fake.failure().Message)
+				require.NotEmpty(t, f.failure().Message, stream)
 				continue
 			}
-			assert.Equal(t, reply.Stop == core.StopTools, len(reply.Calls) > 0)
-			fake.follow(reply)
-			assert.Equal(t, reply.Text, fake.reply().Text)
+			replies++
+			require.Equal(t, reply.Stop == core.StopTools, len(reply.Calls) > 0, stream)
+			f.follow(reply)
+			require.Equal(t, reply.Text, f.reply().Text, stream)
 		}
+		assert.Greater(t, replies, 100)
 	})
 }
