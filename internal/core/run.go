@@ -41,6 +41,9 @@ const (
 	RunStoppedBySystem RunStatus = "STOPPED_BY_SYSTEM"
 )
 
+// Underway lists the statuses of a run that is neither held nor finished.
+var Underway = []RunStatus{RunQueued, RunRunning}
+
 // Run is one turn of a session.
 type Run struct {
 	ID        ID

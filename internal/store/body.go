@@ -51,7 +51,7 @@ func (tx *Tx) DeleteBodies(connector core.ID) error {
 
 // BodiesOf gives the bodies that are still stored.
 func (r Reader) BodiesOf(events []core.ID) (map[core.ID]string, error) {
-	found, err := grouped(r, "event_id", "event_id", events, func(b *body) core.ID { return b.EventID })
+	found, err := grouped(events, func(b *body) core.ID { return b.EventID }, r.among("event_id", "event_id"))
 	contents := make(map[core.ID]string, len(found))
 	for id, rows := range found {
 		contents[id] = rows[0].Content

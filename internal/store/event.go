@@ -64,5 +64,5 @@ func (r Reader) searchClause() string {
 
 // DecisionsOf gives each event's decisions, in the order in which they were made.
 func (r Reader) DecisionsOf(events []core.ID) (map[core.ID][]*core.Decision, error) {
-	return grouped(r, "event_id", "event_id, position", events, func(d *core.Decision) core.ID { return d.EventID })
+	return grouped(events, func(d *core.Decision) core.ID { return d.EventID }, r.among("event_id", "event_id, position"))
 }

@@ -29,10 +29,12 @@ func (r Reader) OpenRuns(agent core.ID, limit int, statuses ...core.RunStatus) (
 	return find[core.Run](r.open(statuses...).Where("agent_id = ?", agent).Order("status, id").Limit(limit))
 }
 
-// OpenTicks gives the unfinished runs of each schedule.
-func (r Reader) OpenTicks(triggers []core.ID) (map[core.ID][]*core.Run, error) {
-	return grouped(r, "completed_at IS NULL AND source = 'SCHEDULE' AND node_id", "node_id", triggers,
-		func(run *core.Run) core.ID { return run.NodeID })
+// OpenTicks gives each schedule's unfinished runs that have one of these statuses.
+func (r Reader) OpenTicks(triggers []core.ID, statuses ...core.RunStatus) (map[core.ID][]*core.Run, error) {
+	return grouped(triggers, func(run *core.Run) core.ID { return run.NodeID }, func(some []core.ID) *gorm.DB {
+		// Joining text keeps the planner off runs_open, which would have it read every queued run.
+		return r.db().Where("completed_at IS NULL AND source = 'SCHEDULE' AND node_id IN ? AND status || '' IN ?", some, statuses)
+	})
 }
 
 // Running counts each agent's running runs.

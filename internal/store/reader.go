@@ -44,7 +44,8 @@ func (r Reader) db() *gorm.DB {
 
 func find[T any](query *gorm.DB) ([]*T, error) {
 	rows := []*T{}
-	return rows, query.Find(&rows).Error
+	err := query.Find(&rows).Error
+	return rows, err
 }
 
 func first[T any](query *gorm.DB) (*T, error) {
@@ -64,11 +65,16 @@ func All[T any](r Reader) ([]*T, error) { return find[T](r.db().Order("id")) }
 // maxListed keeps an IN list within what both databases take.
 const maxListed = 10_000
 
-// grouped gives the rows whose column is one of ids, under the key of each.
-func grouped[T any](r Reader, column, order string, ids []core.ID, key func(*T) core.ID) (map[core.ID][]*T, error) {
+// among makes a query for the rows whose column is one of some ids.
+func (r Reader) among(column, order string) func([]core.ID) *gorm.DB {
+	return func(some []core.ID) *gorm.DB { return r.db().Where(column+" IN ?", some).Order(order) }
+}
+
+// grouped gives the rows that query finds for ids, under the key of each.
+func grouped[T any](ids []core.ID, key func(*T) core.ID, query func([]core.ID) *gorm.DB) (map[core.ID][]*T, error) {
 	groups := make(map[core.ID][]*T, len(ids))
 	for some := range slices.Chunk(ids, maxListed) {
-		rows, err := find[T](r.db().Where(column+" IN ?", some).Order(order))
+		rows, err := find[T](query(some))
 		if err != nil {
 			return nil, err
 		}

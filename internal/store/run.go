@@ -79,7 +79,7 @@ func (r Reader) Runs(filter RunFilter) ([]*core.Run, error) {
 
 // RunsOf gives each session's runs, oldest first.
 func (r Reader) RunsOf(sessions []core.ID) (map[core.ID][]*core.Run, error) {
-	return grouped(r, "session_id", "session_id, id", sessions, func(run *core.Run) core.ID { return run.SessionID })
+	return grouped(sessions, func(run *core.Run) core.ID { return run.SessionID }, r.among("session_id", "session_id, id"))
 }
 
 // LastRun gives a session's newest run.

@@ -18,7 +18,7 @@ func (r Reader) Sessions(agent core.ID, window Window) (*Page[core.Session], err
 
 // SessionsByID gives the sessions that exist.
 func (r Reader) SessionsByID(ids []core.ID) (map[core.ID][]*core.Session, error) {
-	return grouped(r, "id", "id", ids, func(s *core.Session) core.ID { return s.ID })
+	return grouped(ids, func(s *core.Session) core.ID { return s.ID }, r.among("id", "id"))
 }
 
 // AddStep stores a step of run, and gives it its id and time.
@@ -29,5 +29,5 @@ func (tx *Tx) AddStep(run *core.Run, step *core.Step) {
 
 // StepsOf gives each run's steps, oldest first.
 func (r Reader) StepsOf(runs []core.ID) (map[core.ID][]*core.Step, error) {
-	return grouped(r, "run_id", "run_id, id", runs, func(s *core.Step) core.ID { return s.RunID })
+	return grouped(runs, func(s *core.Step) core.ID { return s.RunID }, r.among("run_id", "run_id, id"))
 }

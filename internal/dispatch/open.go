@@ -1,0 +1,67 @@
+package dispatch
+
+import (
+	"fmt"
+	"slices"
+
+	"rouse/internal/core"
+	"rouse/internal/store"
+)
+
+const titleLength = 80
+
+// open gives a run to each bid that took its work, in a new session unless it names one.
+func (d *Dispatcher) open(tx *store.Tx, bids []*bid) error {
+	bids = slices.DeleteFunc(bids, func(b *bid) bool { return b.Outcome != core.Started && b.Outcome != core.Held })
+	if err := replaceHeldTicks(tx, bids); err != nil {
+		return err
+	}
+	for _, b := range bids {
+		run := &core.Run{
+			ID: store.NewID[core.Run](tx), AgentID: b.AgentID, NodeID: b.NodeID, EventID: b.EventID, Source: b.source,
+			Status: core.RunQueued, CreatedAt: tx.Now, Title: core.Headline(b.Prompt, titleLength),
+		}
+		if b.Outcome == core.Held {
+			run.Status, run.Reason = core.RunHeld, b.Reason
+		}
+		if b.SessionID != 0 {
+			run.Prompt = b.Prompt
+		} else {
+			b.SessionID = store.NewID[core.Session](tx)
+			tx.AddSession(&core.Session{
+				ID: b.SessionID, AgentID: b.AgentID, Source: b.source, NodeID: b.NodeID, EventID: b.EventID,
+				ScheduledAt: b.ScheduledAt, CreatedAt: tx.Now, Prompt: b.Prompt,
+			})
+			tx.AfterCommit(func() {
+				d.log.Info("session opened", "session", b.SessionID, "agent", b.agent.Profile.Name, "source", b.source,
+					"outcome", b.Outcome, "event", b.EventID, "run", b.RunID)
+			})
+		}
+		run.SessionID, b.RunID = b.SessionID, run.ID
+		tx.AddRun(run)
+	}
+	return nil
+}
+
+// replaceHeldTicks leaves each schedule with one held tick at most: its newest.
+func replaceHeldTicks(tx *store.Tx, bids []*bid) error {
+	var schedules []core.ID
+	for _, b := range bids {
+		if b.source == core.SourceSchedule {
+			schedules = append(schedules, b.NodeID)
+		}
+	}
+	held, err := tx.OpenTicks(schedules, core.RunHeld)
+	if err != nil {
+		return err
+	}
+	for _, b := range bids {
+		for _, run := range held[b.NodeID] {
+			run.Status, run.Reason = core.RunStoppedBySystem, fmt.Sprintf("it was held until the tick of %s replaced it", b.ScheduledAt)
+			if _, err := tx.SaveRun(run); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,90 @@
+// Package inflow reads HTTP request bodies within limits of size, time and shared memory.
+package inflow
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+)
+
+const (
+	readTimeout = time.Minute
+	firstBuffer = 32 << 10
+	// perRequest is charged on top of the body, so that the budget also bounds how many requests wait.
+	perRequest = 16 << 10
+)
+
+// Refusal is an answer other than 200.
+type Refusal struct {
+	Status  int
+	Message string
+}
+
+// Refuse makes a refusal.
+func Refuse(status int, format string, args ...any) *Refusal {
+	return &Refusal{status, fmt.Sprintf(format, args...)}
+}
+
+func (r *Refusal) Error() string { return r.Message }
+
+// SetHeaders sets the headers that go with the refusal, and gives its status.
+func (r *Refusal) SetHeaders(w http.ResponseWriter) int {
+	if r.Status == http.StatusServiceUnavailable {
+		w.Header().Set("Retry-After", "2")
+	}
+	return r.Status
+}
+
+// Budget is memory that the requests of one endpoint share.
+type Budget struct{ bytes *semaphore.Weighted }
+
+// New makes a budget.
+func New(bytes int64) *Budget { return &Budget{semaphore.NewWeighted(bytes)} }
+
+// Read gives a request's body, which counts toward the budget until release. Memory is taken as
+// bytes arrive, so a client that only announces a large body holds little. An error is a *Refusal.
+func (b *Budget) Read(w http.ResponseWriter, r *http.Request, limit int64) (body []byte, release func(), err error) {
+	tooLarge := func() error {
+		return Refuse(http.StatusRequestEntityTooLarge, "the body is larger than the limit of %d MB", limit>>20)
+	}
+	if r.ContentLength > limit {
+		return nil, nil, tooLarge()
+	}
+	// One spare byte lets the read that finds the end happen without growing.
+	most := limit + 1
+	if r.ContentLength >= 0 {
+		most = r.ContentLength + 1
+	}
+	var held int64
+	free := func() { b.bytes.Release(held) }
+	defer func() {
+		if err != nil {
+			free()
+		}
+	}()
+	control := http.NewResponseController(w)
+	_ = control.SetReadDeadline(time.Now().Add(readTimeout))
+	for {
+		if len(body) == cap(body) {
+			size := min(most, max(firstBuffer, 4*int64(len(body))))
+			if !b.bytes.TryAcquire(size + perRequest - held) {
+				return nil, nil, Refuse(http.StatusServiceUnavailable, "the server is overloaded; send it again")
+			}
+			held, body = size+perRequest, append(make([]byte, 0, size), body...)
+		}
+		n, err := r.Body.Read(body[len(body):cap(body)])
+		switch body = body[:len(body)+n]; {
+		case int64(len(body)) >= most:
+			return nil, nil, tooLarge()
+		case errors.Is(err, io.EOF):
+			_ = control.SetReadDeadline(time.Time{})
+			return body, free, nil
+		case err != nil:
+			return nil, nil, Refuse(http.StatusBadRequest, "the body did not arrive whole: %v", err)
+		}
+	}
+}

@@ -1,0 +1,195 @@
+// Package run carries out queued runs.
+//
+// A waiting run is only a row. Whichever transaction queues a run or ends one also fills the agent's
+// free slots, so no wake-up can be lost; each run that it claims gets a goroutine after the commit.
+package run
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/jonboulle/clockwork"
+
+	"rouse/internal/core"
+	"rouse/internal/store"
+)
+
+// Options are what a runner works with.
+type Options struct {
+	Store  *store.Store
+	Models map[core.ProviderKind]core.Model
+	Clock  clockwork.Clock
+	Log    *slog.Logger
+	// Silence is how long a model may send nothing before its call counts as failed.
+	Silence time.Duration
+}
+
+// Runner owns this process's running runs.
+type Runner struct {
+	Options
+	owner     string
+	agents    *store.Cache[core.ID, core.Agent]
+	providers *store.Cache[core.ID, core.Provider]
+	saves     *store.Batch[*save]
+
+	mu       sync.Mutex
+	working  map[core.ID]*worker
+	draining bool
+	workers  sync.WaitGroup
+}
+
+// Why a worker's context ends.
+var (
+	errShutdown = errors.New("the server stopped")
+	errLost     = errors.New("the run is no longer this worker's")
+	errTooLong  = errors.New("the run took too long")
+)
+
+// New makes a runner, which from now on starts the runs that any write to the store queues.
+func New(opts Options) *Runner {
+	r := &Runner{Options: opts, owner: rand.Text()[:12], working: map[core.ID]*worker{}}
+	r.agents = store.NewCache(store.Get[core.Agent])
+	r.providers = store.NewCache(func(reader store.Reader, id core.ID) (*core.Provider, error) {
+		if id == 0 {
+			return reader.DefaultProvider()
+		}
+		return store.Get[core.Provider](reader, id)
+	})
+	r.saves = store.NewBatch(opts.Store, applySaves)
+	opts.Store.OnWake(r.fillSlots)
+	return r
+}
+
+func (r *Runner) fillSlots(tx *store.Tx, agents []core.ID) error {
+	running, err := tx.Running(agents)
+	if err != nil {
+		return err
+	}
+	r.mu.Lock()
+	draining := r.draining
+	r.mu.Unlock()
+	for _, id := range agents {
+		agent, err := r.agents.Get(tx.Reader, id)
+		if err != nil {
+			return err
+		}
+		if agent.State != core.AgentActive {
+			reason := agent.Label() + " was switched off before this run's turn; activate it, then use release_runs"
+			if err := tx.HoldQueue(id, reason); err != nil {
+				return err
+			}
+		}
+		if free := agent.MaxConcurrentRuns - running[id]; free > 0 && !draining {
+			if err := r.claim(tx, agent, free); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (r *Runner) claim(tx *store.Tx, agent *core.Agent, count int) error {
+	runs, err := tx.NextRuns(agent.ID, count)
+	if err != nil || len(runs) == 0 {
+		return err
+	}
+	provider, err := r.providers.Get(tx.Reader, agent.ProviderID)
+	if err != nil {
+		return err
+	}
+	ids := make([]core.ID, len(runs))
+	for i, run := range runs {
+		ids[i] = run.SessionID
+	}
+	sessions, err := tx.SessionsByID(ids)
+	if err != nil {
+		return err
+	}
+	for _, run := range runs {
+		w := &worker{Runner: r, agent: agent, provider: provider, session: sessions[run.SessionID][0]}
+		w.fresh = run.StartedAt == 0 && run.Prompt == ""
+		started := &core.Step{Kind: core.StepRunStarted, Data: core.StepData{Reason: run.Reason}}
+		if run.StartedAt == 0 {
+			run.StartedAt = tx.Now
+		}
+		run.Status, run.Owner, run.Reason = core.RunRunning, r.owner, ""
+		if _, err := tx.SaveRun(run, started); err != nil {
+			return err
+		}
+		w.id, w.run = run.ID, *run
+		tx.AfterCommit(func() { r.start(w) })
+	}
+	return nil
+}
+
+func (r *Runner) start(w *worker) {
+	var ctx context.Context
+	ctx, w.cancel = context.WithCancelCause(context.Background())
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if earlier := r.working[w.id]; earlier != nil {
+		earlier.cancel(errLost)
+	}
+	r.working[w.id] = w
+	r.workers.Go(func() {
+		w.work(ctx)
+		w.cancel(nil)
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		if r.working[w.id] == w {
+			delete(r.working, w.id)
+		}
+	})
+}
+
+// End gives an unfinished run a final status from outside, and stops the work on it.
+func (r *Runner) End(tx *store.Tx, run *core.Run, status core.RunStatus, reason string) error {
+	run.Status, run.Reason = status, reason
+	if _, err := tx.SaveRun(run); err != nil {
+		return err
+	}
+	tx.AfterCommit(func() {
+		r.logEnd(run)
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		if w := r.working[run.ID]; w != nil {
+			w.cancel(errLost)
+		}
+	})
+	return nil
+}
+
+func (r *Runner) logEnd(run *core.Run) {
+	level, attrs := slog.LevelInfo, []any{"run", run.ID, "session", run.SessionID, "agent", run.AgentID, "status", run.Status}
+	if run.StartedAt != 0 {
+		attrs = append(attrs, "took", run.CompletedAt.Sub(run.StartedAt).Round(time.Millisecond), "tokens", run.InputTokens+run.OutputTokens)
+	}
+	if run.Reason != "" {
+		attrs = append(attrs, "reason", run.Reason)
+	}
+	if run.Status == core.RunFailed {
+		level = slog.LevelWarn
+	}
+	r.Log.Log(context.Background(), level, "run ended", attrs...)
+}
+
+// Drain starts no more runs, and lets those at work finish until ctx ends. The rest go back to the queue.
+func (r *Runner) Drain(ctx context.Context) {
+	r.mu.Lock()
+	r.draining = true
+	r.mu.Unlock()
+	// Workers that an earlier transaction claimed have all started once this one commits.
+	_ = r.Store.Write(ctx, func(*store.Tx) error { return nil })
+	defer context.AfterFunc(ctx, func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		for _, w := range r.working {
+			w.cancel(errShutdown)
+		}
+	})()
+	r.workers.Wait()
+}

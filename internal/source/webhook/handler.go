@@ -1,0 +1,153 @@
+// Package webhook turns HTTP requests from outside systems into events.
+package webhook
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"strings"
+
+	"github.com/jonboulle/clockwork"
+
+	"rouse/internal/core"
+	"rouse/internal/dispatch"
+	"rouse/internal/inflow"
+	"rouse/internal/match"
+	"rouse/internal/source/webhook/sender"
+	"rouse/internal/store"
+	"rouse/internal/trigger"
+)
+
+const (
+	// Prefix starts the path of every webhook.
+	Prefix = "/hooks/"
+	// MaxBody is the largest body, which is also the most that GitHub and GitLab send.
+	MaxBody = 25 << 20
+	// maxInFlight bounds the memory that all bodies take between arrival and commit.
+	maxInFlight = 256 << 20
+)
+
+// Handler serves /hooks/{connector_id}{path}.
+type Handler struct {
+	store      *store.Store
+	dispatcher *dispatch.Dispatcher
+	clock      clockwork.Clock
+	log        *slog.Logger
+	doors      *store.Cache[core.ID, door]
+	bodies     *inflow.Budget
+	refusals   refusals
+}
+
+// New makes the handler.
+func New(s *store.Store, d *dispatch.Dispatcher, clock clockwork.Clock, log *slog.Logger) *Handler {
+	return &Handler{store: s, dispatcher: d, clock: clock, log: log, doors: store.NewCache(loadDoor), bodies: inflow.New(maxInFlight)}
+}
+
+func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	status := http.StatusOK
+	answer, err := h.receive(w, r)
+	if err != nil {
+		refusal, ok := errors.AsType[*inflow.Refusal](err)
+		if !ok {
+			refusal = inflow.Refuse(http.StatusServiceUnavailable, "the event was not stored; send it again")
+			if r.Context().Err() == nil {
+				h.log.Error("webhook not stored", "error", err)
+			}
+		}
+		status = refusal.SetHeaders(w)
+		answer, _ = json.Marshal(map[string]string{"error": refusal.Message})
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_, _ = w.Write(answer)
+}
+
+func (h *Handler) door(r store.Reader, text string) (*door, error) {
+	id, _ := core.ParseID(text)
+	d, err := h.doors.Get(r, id)
+	if d == nil && err == nil {
+		return nil, inflow.Refuse(http.StatusNotFound, "there is no connector %q; the URL is /hooks/{connector_id}{path}", core.Clip(text, 40))
+	}
+	return d, err
+}
+
+func (h *Handler) receive(w http.ResponseWriter, r *http.Request) ([]byte, error) {
+	ctx := r.Context()
+	connector, path, _ := strings.Cut(strings.TrimLeft(strings.TrimPrefix(r.URL.Path, Prefix), "/"), "/")
+	d, err := h.door(h.store.Read(ctx), connector)
+	if err != nil {
+		return nil, err
+	}
+	if r.Method != http.MethodPost && r.Method != http.MethodPut && r.Method != http.MethodPatch {
+		w.Header().Set("Allow", "POST, PUT, PATCH")
+		return nil, inflow.Refuse(http.StatusMethodNotAllowed, "send events with POST")
+	}
+	body, release, err := h.bodies.Read(w, r, MaxBody)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+
+	request := &sender.Request{Header: r.Header, Query: r.URL.Query(), Body: body, Now: h.clock.Now()}
+	path = trigger.CleanPath(strings.ReplaceAll(path, string(d.Secret), core.Redacted))
+	in := &dispatch.Intake{Event: core.Event{Source: core.SourceAutomation, ConnectorID: d.ID, Method: r.Method, Path: core.Clip(path, 1000)}}
+	if err := d.sender.Verify(request); err != nil {
+		h.recordRefusal(ctx, in, core.BadSignature, err.Error())
+		return nil, inflow.Refuse(http.StatusUnauthorized, "%v", err)
+	}
+	delivery, err := d.sender.Read(request)
+	if err != nil {
+		h.recordRefusal(ctx, in, core.Filtered, "refused with status 400: "+err.Error())
+		return nil, inflow.Refuse(http.StatusBadRequest, "%v", err)
+	}
+	in.Body, in.Event.DeliveryID = delivery.Body, delivery.ID
+	in.Event.Headers, in.Event.Query = object(delivery.Headers), object(delivery.Query)
+	input := &match.Input{Body: delivery.Body, JSON: delivery.JSON, Headers: delivery.Headers, Query: delivery.Query, Method: r.Method, Path: path}
+	err = h.dispatcher.Submit(ctx, in, func(r store.Reader) ([]dispatch.Candidate, error) {
+		d, err := h.door(r, connector)
+		switch {
+		case err != nil:
+			return nil, err
+		case delivery.Ping || delivery.Answer != nil:
+			return []dispatch.Candidate{dispatch.Decided(nil, core.Filtered, "a ping from the sender, which wakes no agent")}, nil
+		default:
+			return d.candidates(input, delivery.ID), nil
+		}
+	})
+	if delivery.Answer != nil {
+		return delivery.Answer, err
+	}
+	return []byte(`{"event_id":"` + in.Event.ID.String() + `"}`), err
+}
+
+func object(fields map[string]string) core.JSON {
+	if len(fields) == 0 {
+		return ""
+	}
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	// Search looks for text as it was sent.
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(fields)
+	return core.JSON(strings.TrimSpace(text.String()))
+}
+
+// recordRefusal logs a refused request as an event with no body, at a bounded rate.
+func (h *Handler) recordRefusal(ctx context.Context, in *dispatch.Intake, outcome core.Outcome, reason string) {
+	allowed, unrecorded := h.refusals.allow(in.Event.ConnectorID, outcome, h.clock.Now())
+	if !allowed {
+		return
+	}
+	if unrecorded > 0 {
+		reason += fmt.Sprintf(" (and %d more were refused since the last record)", unrecorded)
+	}
+	err := h.dispatcher.Submit(ctx, in, func(store.Reader) ([]dispatch.Candidate, error) {
+		return []dispatch.Candidate{dispatch.Decided(nil, outcome, reason)}, nil
+	})
+	if err != nil && ctx.Err() == nil {
+		h.log.Error("refused webhook not recorded", "error", err)
+	}
+}

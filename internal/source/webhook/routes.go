@@ -1,0 +1,101 @@
+package webhook
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"rouse/internal/core"
+	"rouse/internal/dispatch"
+	"rouse/internal/match"
+	"rouse/internal/source/webhook/sender"
+	"rouse/internal/store"
+	"rouse/internal/trigger"
+)
+
+// door is a connector with the triggers behind it, compiled.
+type door struct {
+	*core.Connector
+	sender *sender.Sender
+	// routes go by their path in lower case, and boards by their board's id.
+	routes map[string][]*trigger.Compiled
+	boards map[string][]*trigger.Compiled
+	// paths is the list of routes that a NO_ROUTE reason shows.
+	paths string
+}
+
+func loadDoor(r store.Reader, id core.ID) (*door, error) {
+	connector, err := store.Get[core.Connector](r, id)
+	if connector == nil || connector.Kind != core.ConnectorWebhook {
+		return nil, err
+	}
+	d := &door{Connector: connector}
+	if d.sender, err = sender.New(connector); err != nil {
+		return nil, fmt.Errorf("read connector %s: %s", id, err.Error())
+	}
+	d.routes, err = compileBy(r, store.TriggerFilter{ConnectorID: id}, func(t *trigger.Compiled) string { return strings.ToLower(t.Path) })
+	if err == nil && connector.Scheme == core.SchemeMonday {
+		d.boards, err = compileBy(r, store.TriggerFilter{Types: trigger.BoardTypes}, func(t *trigger.Compiled) string { return t.BoardID })
+	}
+	d.paths = core.Clip(strings.Join(slices.Sorted(maps.Keys(d.routes)), ", "), 200)
+	return d, err
+}
+
+func compileBy(r store.Reader, filter store.TriggerFilter, key func(*trigger.Compiled) string) (map[string][]*trigger.Compiled, error) {
+	triggers, err := r.Triggers(filter)
+	if err != nil {
+		return nil, err
+	}
+	byKey := map[string][]*trigger.Compiled{}
+	for _, t := range triggers {
+		compiled, err := trigger.Compile(t)
+		if err != nil {
+			// The fault is not the sender's, so it must not pass as a *core.Error.
+			return nil, fmt.Errorf("read trigger %s: %s", t.ID, err.Error())
+		}
+		byKey[key(compiled)] = append(byKey[key(compiled)], compiled)
+	}
+	return byKey, nil
+}
+
+// candidates gives the answer of each trigger that an event meets.
+func (d *door) candidates(in *match.Input, deliveryID string) []dispatch.Candidate {
+	triggers := d.routes[strings.ToLower(in.Path)]
+	board := ""
+	if d.boards != nil && in.Path == "/" {
+		board = trigger.BoardOf(in)
+		triggers = slices.Concat(triggers, d.boards[board])
+	}
+	if len(triggers) == 0 {
+		return []dispatch.Candidate{dispatch.Decided(nil, core.NoRoute, d.noRoute(in.Path, board))}
+	}
+	candidates := make([]dispatch.Candidate, len(triggers))
+	for i, t := range triggers {
+		if ok, reason := t.Match(in); ok {
+			candidates[i] = dispatch.Wanted(t, in, deliveryID, "the event matched the trigger")
+		} else {
+			candidates[i] = dispatch.Decided(t.Trigger, core.Filtered, reason)
+		}
+	}
+	return candidates
+}
+
+func (d *door) noRoute(path, board string) string {
+	switch {
+	case board != "":
+		return fmt.Sprintf("no trigger watches board %s; add one with add_trigger_to_agent", core.Clip(board, 40))
+	case d.paths == "":
+		return fmt.Sprintf("no route has the path %s, and this connector has no routes; add one with create_route", core.Clip(path, 200))
+	default:
+		return fmt.Sprintf("no route has the path %s; this connector's paths are %s", core.Clip(path, 200), d.paths)
+	}
+}
+
+// ByHand is an event with this body that a person sends to one trigger, with no signature.
+func ByHand(t *trigger.Compiled, body string, isJSON bool) *dispatch.Intake {
+	in := &match.Input{Body: body, JSON: isJSON, Method: "POST", Path: trigger.CleanPath(t.Path)}
+	c := dispatch.Wanted(t, in, "", "fired by hand, past the filter")
+	c.ByHand = true
+	return &dispatch.Intake{Event: core.Event{Source: core.SourceAutomation, Method: in.Method, Path: in.Path}, Candidates: []dispatch.Candidate{c}}
+}
