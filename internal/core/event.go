@@ -15,9 +15,6 @@ type Event struct {
 	Size int
 }
 
-// JSON is the text of a JSON value, or empty for none.
-type JSON string
-
 // Outcome is what became of an event at one trigger.
 type Outcome string
 

@@ -8,7 +8,7 @@ import (
 
 // Model speaks one provider protocol.
 //
-// Complete makes exactly one attempt; retries belong to the caller. It passes each piece of the
+// Complete makes one attempt at an answer; retries belong to the caller. It passes each piece of the
 // answer to progress as it arrives, and "" for any other sign of life. A failure is a *ModelError,
 // or the context's error. The reply's Usage counts even when there is an error.
 type Model interface {

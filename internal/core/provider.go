@@ -10,6 +10,9 @@ const (
 	ProviderDryRun    ProviderKind = "DRY_RUN"
 )
 
+// DryRunReason is the reason of every run that a DRY_RUN provider completes.
+const DryRunReason = "dry run: the provider is DRY_RUN, so no model was called and the answer is the prompt"
+
 // Provider is a model API that agents think with.
 type Provider struct {
 	ID      ID

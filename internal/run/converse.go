@@ -16,7 +16,7 @@ func (w *worker) converse(ctx context.Context) error {
 		return fail("%s has no provider; add one with create_provider, then use retry_run", w.agent.Label())
 	case w.provider.Kind == core.ProviderDryRun:
 		w.run.Answer = cmp.Or(w.run.Prompt, w.session.Prompt)
-		w.run.Reason = "dry run: the provider is DRY_RUN, so no model was called and the answer is the prompt"
+		w.run.Reason = core.DryRunReason
 		w.record(&core.Step{Kind: core.StepAnswered, Data: core.StepData{Text: w.run.Answer}})
 		return nil
 	}

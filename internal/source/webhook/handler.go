@@ -104,7 +104,7 @@ func (h *Handler) receive(w http.ResponseWriter, r *http.Request) ([]byte, error
 		return nil, inflow.Refuse(http.StatusBadRequest, "%v", err)
 	}
 	in.Body, in.Event.DeliveryID = delivery.Body, delivery.ID
-	in.Event.Headers, in.Event.Query = object(delivery.Headers), object(delivery.Query)
+	in.Event.Headers, in.Event.Query = core.Object(delivery.Headers), core.Object(delivery.Query)
 	input := &match.Input{Body: delivery.Body, JSON: delivery.JSON, Headers: delivery.Headers, Query: delivery.Query, Method: r.Method, Path: path}
 	err = h.dispatcher.Submit(ctx, in, func(r store.Reader) ([]dispatch.Candidate, error) {
 		d, err := h.door(r, connector)
@@ -120,19 +120,7 @@ func (h *Handler) receive(w http.ResponseWriter, r *http.Request) ([]byte, error
 	if delivery.Answer != nil {
 		return delivery.Answer, err
 	}
-	return []byte(`{"event_id":"` + in.Event.ID.String() + `"}`), err
-}
-
-func object(fields map[string]string) core.JSON {
-	if len(fields) == 0 {
-		return ""
-	}
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	// Search looks for text as it was sent.
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(fields)
-	return core.JSON(strings.TrimSpace(text.String()))
+	return []byte(`{"event_id":"` + in.Event.ID.String() + `"}` + "\n"), err
 }
 
 // recordRefusal logs a refused request as an event with no body, at a bounded rate.

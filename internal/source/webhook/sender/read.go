@@ -20,7 +20,7 @@ type Delivery struct {
 	// ID is the same on every attempt at one delivery, or "" if the sender gives none.
 	ID   string
 	Body string
-	// JSON says that Body is valid JSON, nested no deeper than MaxDepth.
+	// JSON says that Body is valid JSON, nested no deeper than core.MaxDepth.
 	JSON bool
 	// Headers has lower-case names. Here and in Query, repeated values are joined by ", ".
 	Headers map[string]string

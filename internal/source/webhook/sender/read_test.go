@@ -41,7 +41,7 @@ var bodies = []struct {
 	{"JSON without a type", "", " " + smallBody, " " + smallBody, true},
 	{"JSON as text", "text/plain", smallBody, smallBody, true},
 	{"JSON from curl -d", formType, `{"q":"a=b&c=1+1%20"}`, `{"q":"a=b&c=1+1%20"}`, true},
-	{"the deepest JSON", jsonType, nested(sender.MaxDepth), nested(sender.MaxDepth), true},
+	{"the deepest JSON", jsonType, nested(core.MaxDepth), nested(core.MaxDepth), true},
 	{"brackets in a string", jsonType, `["\"` + nested(300) + `"]`, `["\"` + nested(300) + `"]`, true},
 	{"no body", jsonType, "", "", false},
 	{"a form", formType, "z=1&a=x+%3Cy%3E&z=2&flag&&\r\n", `{"z":["1","2"],"a":"x <y>","flag":""}`, true},
@@ -79,10 +79,10 @@ func TestRefusedBodies(t *testing.T) {
 		{jsonType, `{"a":1}{"a":2}`, "not valid at byte 8"},
 		{"application/vnd.api+json", "a=1", "not valid"},
 		{formType, "payload=%7B%22a", "payload field"},
-		{jsonType, nested(sender.MaxDepth + 1), "200 levels"},
+		{jsonType, nested(core.MaxDepth + 1), "200 levels"},
 		{"", strings.Repeat(`{"a":`, 1<<20), "200 levels"},
 		{jsonType, "[]" + strings.Repeat("[", 1<<20), "not valid at byte 3"},
-		{formType, "payload=" + nested(sender.MaxDepth+1), "200 levels"},
+		{formType, "payload=" + nested(core.MaxDepth+1), "200 levels"},
 		{formType, strings.Repeat("a=1&", sender.MaxFormFields+1), "10000 fields"},
 	} {
 		_, err := s.Read(request(c.sent, "Content-Type", c.contentType))

@@ -120,9 +120,9 @@ func (r *redactor) nextToken() byte {
 func (r *redactor) skip() {
 	switch r.text[r.at] {
 	case '"':
-		r.at = stringEnd(r.text, r.at)
+		r.at = core.StringEnd(r.text, r.at)
 	case '{', '[':
-		r.at, _ = scanNested(r.text, r.at)
+		r.at, _ = core.ScanNested(r.text, r.at)
 	default:
 		for r.at < len(r.text) && r.text[r.at] > ' ' && r.text[r.at] != ',' && r.text[r.at] != '}' && r.text[r.at] != ']' {
 			r.at++

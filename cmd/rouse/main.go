@@ -1,0 +1,57 @@
+// Command rouse wakes AI agents.
+package main
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"rouse/internal/core"
+	"rouse/server"
+)
+
+type serve struct{ server.Config }
+
+func (*serve) Help() string {
+	return "ROUSE_ADMIN_TOKEN (16 characters or more) supplies an admin token. ROUSE_SECRET_KEY (32 or more) stands in for the key file."
+}
+
+func (c *serve) Run(ctx context.Context) error {
+	c.AdminToken, c.SecretKey = core.Secret(os.Getenv("ROUSE_ADMIN_TOKEN")), secretKey()
+	s, err := server.Start(ctx, c.Config, slog.New(slog.NewTextHandler(os.Stderr, nil)), os.Stdout)
+	if err != nil {
+		return err
+	}
+	return s.Wait(ctx)
+}
+
+type resetAdminToken struct{ server.Database }
+
+func (c *resetAdminToken) Run(ctx context.Context) error {
+	c.SecretKey = secretKey()
+	token, err := server.ResetAdminToken(ctx, c.Database)
+	if token != "" {
+		fmt.Println(token)
+	}
+	return err
+}
+
+func secretKey() core.Secret { return core.Secret(os.Getenv("ROUSE_SECRET_KEY")) }
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// A second signal ends the process at once.
+	context.AfterFunc(ctx, stop)
+	var cli struct {
+		Serve           serve           `cmd:"" help:"Run the server."`
+		ResetAdminToken resetAdminToken `cmd:"" help:"Revoke the admin token that Rouse made, and print a new one."`
+	}
+	command := kong.Parse(&cli, kong.Name("rouse"), kong.Description("Rouse wakes AI agents."),
+		kong.DefaultEnvars("ROUSE"), kong.BindTo(ctx, (*context.Context)(nil)))
+	command.FatalIfErrorf(command.Run())
+}

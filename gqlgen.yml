@@ -1,0 +1,74 @@
+schema:
+  - schema.graphqls
+  - graph/*.graphqls
+
+exec:
+  layout: follow-schema
+  dir: graph/generated
+  package: generated
+  worker_limit: 8
+
+model:
+  filename: graph/model/generated.go
+  package: model
+
+# Resolvers are written by hand in graph/, and cost is counted in graph/limits.go.
+omit_complexity: true
+omit_getters: true
+omit_root_models: true
+omit_gqlgen_version_in_file_notice: true
+skip_mod_tidy: true
+skip_validation: true
+
+autobind:
+  - rouse/graph/view
+
+models:
+  ID: {model: [github.com/99designs/gqlgen/graphql.ID, rouse/graph/scalar.ID]}
+  String: {model: [github.com/99designs/gqlgen/graphql.String, rouse/graph/scalar.ID]}
+  Date: {model: rouse/graph/scalar.Date}
+  JSON: {model: [rouse/graph/scalar.Object, rouse/graph/scalar.JSON]}
+
+  AgentKind: {model: rouse/internal/core.AgentKind}
+  AgentModel: {model: rouse/internal/core.AgentModel}
+  AgentRunEventKind: {model: rouse/internal/core.StepKind}
+  AgentState: {model: rouse/internal/core.AgentState}
+  ConnectorKind: {model: rouse/internal/core.ConnectorKind}
+  FeedbackRating: {model: github.com/99designs/gqlgen/graphql.String}
+  KnowledgeSource: {model: github.com/99designs/gqlgen/graphql.String}
+  KnowledgeState: {model: github.com/99designs/gqlgen/graphql.String}
+  InactiveReason: {model: rouse/internal/core.InactiveReason}
+  MessageRole: {model: rouse/internal/core.MessageRole}
+  Outcome: {model: rouse/internal/core.Outcome}
+  ProviderKind: {model: rouse/internal/core.ProviderKind}
+  Role: {model: rouse/internal/core.Role}
+  RunSource: {model: rouse/internal/core.RunSource}
+  RunStatus: {model: rouse/internal/core.RunStatus}
+  SignatureScheme: {model: rouse/internal/core.Scheme}
+
+  AgentActiveTrigger: {model: rouse/internal/manage.Trigger}
+  AgentRunTokenUsage: {model: rouse/internal/core.Usage}
+  AgentTriggerCatalogEntry:
+    model: rouse/internal/trigger.Type
+    fields: {field_schemas: {fieldName: Fields}, required_fields: {fieldName: Fields}}
+  Connector: {model: rouse/internal/manage.Connector}
+  CustomAgentProfile: {model: rouse/internal/core.Profile}
+  Decision: {model: rouse/internal/core.Decision}
+  Message: {model: rouse/internal/core.Message}
+  NewToken: {model: rouse/internal/manage.NewToken}
+  Provider: {model: rouse/internal/core.Provider}
+  Route: {model: rouse/internal/manage.Trigger}
+  Token: {model: rouse/internal/core.Token}
+  TriggerFieldSchema: {model: rouse/internal/trigger.Field}
+  TriggerRequiredField: {model: rouse/internal/trigger.Field}
+
+  AgentPolicyPatchInput: {model: rouse/internal/manage.AgentPolicyPatchInput}
+  AgentSettingsInput: {model: rouse/internal/manage.AgentSettingsInput}
+  ConnectorInput: {model: rouse/internal/manage.ConnectorInput}
+  ConnectorUpdate: {model: rouse/internal/manage.ConnectorUpdate}
+  CreateBlankAgentInput: {model: rouse/internal/manage.CreateBlankAgentInput}
+  ProviderInput: {model: rouse/internal/manage.ProviderInput}
+  ProviderUpdate: {model: rouse/internal/manage.ProviderUpdate}
+  RouteInput: {model: rouse/internal/manage.RouteInput}
+  RouteUpdate: {model: rouse/internal/manage.RouteUpdate}
+  UpdateAgentInput: {model: rouse/internal/manage.UpdateAgentInput}

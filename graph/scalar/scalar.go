@@ -1,0 +1,91 @@
+// Package scalar reads and writes the API's scalars. A zero id, time or JSON text is null.
+package scalar
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/99designs/gqlgen/graphql"
+
+	"rouse/internal/core"
+	"rouse/internal/cron"
+)
+
+// errOutputOnly stands where gqlgen wants a reader for a type that no input has.
+var errOutputOnly = errors.New("this form of the scalar is only for output")
+
+// MarshalID writes an id as a string.
+func MarshalID(id core.ID) graphql.Marshaler {
+	if id == 0 {
+		return graphql.Null
+	}
+	return graphql.MarshalString(id.String())
+}
+
+// UnmarshalID is unused: ids arrive as text, so that errors can quote them.
+func UnmarshalID(any) (core.ID, error) { return 0, errOutputOnly }
+
+// MarshalDate writes RFC 3339 in UTC.
+func MarshalDate(t core.Time) graphql.Marshaler {
+	if t == 0 {
+		return graphql.Null
+	}
+	return graphql.MarshalString(t.String())
+}
+
+// UnmarshalDate reads a date as people write it. Without an offset it is in UTC.
+func UnmarshalDate(value any) (core.Time, error) {
+	text, ok := value.(string)
+	if !ok {
+		return 0, errors.New("must be a string such as 2030-01-31T09:00:00Z")
+	}
+	t, err := cron.ParseInstant(text, "")
+	return core.At(t), err
+}
+
+// MarshalJSON writes text that is already JSON.
+func MarshalJSON(text core.JSON) graphql.Marshaler {
+	if text == "" {
+		return graphql.Null
+	}
+	return graphql.WriterFunc(func(w io.Writer) { _, _ = io.WriteString(w, string(text)) })
+}
+
+// UnmarshalJSON is unused: input is an Object.
+func UnmarshalJSON(any) (core.JSON, error) { return "", errOutputOnly }
+
+// MarshalObject writes an object.
+func MarshalObject(object map[string]any) graphql.Marshaler { return graphql.MarshalMap(object) }
+
+// UnmarshalObject reads an object, or a string that holds one. Numbers keep their digits.
+func UnmarshalObject(value any) (map[string]any, error) {
+	if text, ok := value.(string); ok {
+		if err := Decode(text, &value); err != nil {
+			return nil, fmt.Errorf("must be an object, or a string that holds one: %w", err)
+		}
+	}
+	object, ok := value.(map[string]any)
+	if !ok && value != nil {
+		return nil, errors.New("must be an object, or a string that holds one")
+	}
+	return object, nil
+}
+
+// Decode reads one JSON value of bounded depth. Numbers keep their digits.
+func Decode(text string, into any) error {
+	if core.TooDeep(text) {
+		return fmt.Errorf("it is nested deeper than %d levels", core.MaxDepth)
+	}
+	decoder := json.NewDecoder(strings.NewReader(strings.TrimPrefix(text, "\uFEFF")))
+	decoder.UseNumber()
+	if err := decoder.Decode(into); err != nil {
+		return err
+	}
+	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
+		return errors.New("more text follows the JSON value")
+	}
+	return nil
+}

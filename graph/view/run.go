@@ -1,0 +1,145 @@
+package view
+
+import (
+	"encoding/json"
+	"sync"
+	"time"
+
+	"rouse/internal/core"
+	"rouse/internal/store"
+)
+
+// AgentRun is a run.
+type AgentRun struct {
+	*core.Run
+	TotalCost      *float64
+	ToolCallsCount int
+	McpServersUsed []string
+
+	// These mean nothing in Rouse.
+	CapabilitiesUsed                                              []int
+	FeedbackRating                                                *string
+	FeedbackCount                                                 *int
+	TriggeredByUserID, OwnerUserID, AgentUserID, ExecutedAsUserID core.ID
+
+	steps func() (map[core.ID][]*core.Step, error)
+}
+
+// Runs makes the views of runs.
+var Runs List[core.Run, AgentRun] = func(r store.Reader, runs []*core.Run) []*AgentRun {
+	steps := sync.OnceValues(func() (map[core.ID][]*core.Step, error) {
+		return r.StepsOf(each(runs, func(run *core.Run) core.ID { return run.ID }))
+	})
+	return each(runs, func(run *core.Run) *AgentRun { return &AgentRun{Run: run, steps: steps} })
+}
+
+// RunID is the run's id.
+func (r *AgentRun) RunID() core.ID { return r.ID }
+
+// Summary is the answer.
+func (r *AgentRun) Summary() string { return r.Answer }
+
+// ShortSummary is the start of the answer.
+func (r *AgentRun) ShortSummary() string { return core.Headline(r.Answer, 140) }
+
+// OutcomeStatus sums up how the run ended.
+func (r *AgentRun) OutcomeStatus() string {
+	switch {
+	case r.CompletedAt == 0:
+		return ""
+	case r.Status == core.RunFailed:
+		return "failure"
+	case r.Status != core.RunCompleted:
+		return "stopped"
+	case r.Reason == core.DryRunReason:
+		return "dry_run"
+	default:
+		return "success"
+	}
+}
+
+// OutcomeReason explains the status.
+func (r *AgentRun) OutcomeReason() string { return r.Reason }
+
+// TotalTokens counts the tokens of all model calls.
+func (r *AgentRun) TotalTokens() *core.Usage {
+	return &core.Usage{Input: r.InputTokens, Output: r.OutputTokens}
+}
+
+// ModelsUsed lists the model that was called.
+func (r *AgentRun) ModelsUsed() []string {
+	if r.Model == "" {
+		return []string{}
+	}
+	return []string{r.Model}
+}
+
+// DurationMs is how long a finished run took.
+func (r *AgentRun) DurationMs() *float64 {
+	if r.StartedAt == 0 || r.CompletedAt == 0 {
+		return nil
+	}
+	return new(float64(r.CompletedAt.Sub(r.StartedAt)) / float64(time.Millisecond))
+}
+
+// StepsCount counts the answered model calls.
+func (r *AgentRun) StepsCount() int { return r.ModelCalls }
+
+// TriggerContext says what led to the run.
+func (r *AgentRun) TriggerContext() core.JSON {
+	context := map[string]string{"session_id": r.SessionID.String(), "event_id": r.EventID.String()}
+	if r.NodeID != 0 {
+		context["node_id"] = r.NodeID.String()
+	}
+	return core.Object(context)
+}
+
+// Outputs holds the answer.
+func (r *AgentRun) Outputs() core.JSON {
+	if r.Answer == "" {
+		return ""
+	}
+	return core.Object(map[string]string{"text": r.Answer})
+}
+
+// Events gives the run's first steps.
+func (r *AgentRun) Events(limit *int) ([]*AgentRunEvent, error) {
+	if limit != nil && *limit < 1 {
+		return nil, core.Invalid("limit", "must be at least 1, not %d", *limit)
+	}
+	all, err := r.steps()
+	steps := all[r.ID]
+	if limit != nil {
+		steps = steps[:min(len(steps), *limit)]
+	}
+	return each(steps, Step), err
+}
+
+// AgentRunEvent is a step.
+type AgentRunEvent struct {
+	EventID, RunID core.ID
+	EventType      core.StepKind
+	Tokens         *core.Usage
+	Cost           *float64
+	Model          string
+	Timestamp      core.Time
+	data           *core.StepData
+}
+
+// Step makes the view of a step.
+func Step(step *core.Step) *AgentRunEvent {
+	event := &AgentRunEvent{EventID: step.ID, RunID: step.RunID, EventType: step.Kind, Model: step.Model, Timestamp: step.CreatedAt, data: &step.Data}
+	if step.Model != "" {
+		event.Tokens = &core.Usage{Input: step.InputTokens, Output: step.OutputTokens}
+	}
+	return event
+}
+
+// Steps makes the views of steps.
+var Steps List[core.Step, AgentRunEvent] = func(_ store.Reader, steps []*core.Step) []*AgentRunEvent { return each(steps, Step) }
+
+// Data gives the step's details.
+func (e *AgentRunEvent) Data() (core.JSON, error) {
+	text, err := json.Marshal(e.data)
+	return core.JSON(text), err
+}

@@ -1,0 +1,169 @@
+package manage
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"rouse/internal/core"
+	"rouse/internal/source/webhook"
+	"rouse/internal/source/webhook/sender"
+	"rouse/internal/store"
+)
+
+// Connector is a connector as clients see it.
+type Connector struct {
+	ID            core.ID
+	Name          string
+	Kind          core.ConnectorKind
+	Scheme        core.Scheme
+	URL           string
+	Header        string
+	Redact        []string
+	BodyStorageMB int
+	CreatedAt     core.Time
+	// Secret is set only by the operation that created or rotated it.
+	Secret string
+}
+
+// ConnectorInput describes a new connector.
+type ConnectorInput struct {
+	Name   string
+	Kind   core.ConnectorKind
+	Scheme *core.Scheme
+	Secret *string
+	ConnectorSettings
+}
+
+// ConnectorUpdate changes a connector. Nil fields stay as they are.
+type ConnectorUpdate struct {
+	Name *string
+	ConnectorSettings
+}
+
+// ConnectorSettings are the optional parts of a connector.
+type ConnectorSettings struct {
+	Header        *string
+	Redact        []string
+	BodyStorageMB *int
+}
+
+func (s *Service) hookURL(connector core.ID) string {
+	return s.opts.BaseURL + webhook.Prefix + connector.String()
+}
+
+func (s *Service) showConnector(c *core.Connector, secret core.Secret) *Connector {
+	return &Connector{c.ID, c.Name, c.Kind, c.Scheme, s.hookURL(c.ID), c.Header, c.Redact, c.BodyStorageMB, c.CreatedAt, string(secret)}
+}
+
+func (in ConnectorSettings) apply(f *form, c *core.Connector) error {
+	f.text("header", &c.Header, in.Header, maxName)
+	f.number("body_storage_mb", &c.BodyStorageMB, in.BodyStorageMB, 0, 10_000_000)
+	if in.Redact != nil {
+		c.Redact = in.Redact
+	}
+	if f.err != nil {
+		return f.err
+	}
+	_, err := sender.New(c)
+	return err
+}
+
+// newSecret takes the given secret, or makes one.
+func (f *form) newSecret(c *core.Connector, given *string) {
+	c.Secret = sender.NewSecret(c.Scheme)
+	if f.secret("secret", &c.Secret, given); c.Secret == "" {
+		f.refuse("secret", "must not be blank; leave it out to have one made")
+	}
+}
+
+// Connectors lists the connectors.
+func (s *Service) Connectors(ctx context.Context) ([]*Connector, error) {
+	connectors, err := store.All[core.Connector](s.Read(ctx))
+	shown := make([]*Connector, len(connectors))
+	for i, c := range connectors {
+		shown[i] = s.showConnector(c, "")
+	}
+	return shown, err
+}
+
+func newConnector(tx *store.Tx, kind core.ConnectorKind, scheme core.Scheme) *core.Connector {
+	return &core.Connector{
+		ID: store.NewID[core.Connector](tx), Kind: kind, Scheme: scheme, Redact: sender.DefaultRedactions(scheme),
+		BodyStorageMB: core.DefaultBodyStorageMB, CreatedAt: tx.Now,
+	}
+}
+
+// CreateConnector stores a connector, and shows its secret this once.
+func (s *Service) CreateConnector(ctx context.Context, in ConnectorInput) (*Connector, error) {
+	return write(ctx, s, core.Admin, func(tx *store.Tx) (*Connector, error) {
+		c := newConnector(tx, in.Kind, cmp.Or(valueOf(in.Scheme), core.SchemeToken))
+		var f form
+		f.name(&c.Name, &in.Name)
+		f.newSecret(c, in.Secret)
+		if err := in.apply(&f, c); err != nil {
+			return nil, err
+		}
+		return s.showConnector(c, c.Secret), tx.Create(c)
+	})
+}
+
+func (s *Service) editConnector(ctx context.Context, id string, edit func(*core.Connector) (shown core.Secret, err error)) (*Connector, error) {
+	return write(ctx, s, core.Admin, func(tx *store.Tx) (*Connector, error) {
+		c, err := require[core.Connector](tx.Reader, "id", "connector", id)
+		if err != nil {
+			return nil, err
+		}
+		secret, err := edit(c)
+		if err != nil {
+			return nil, err
+		}
+		if err := tx.Save(c); err != nil {
+			return nil, err
+		}
+		return s.showConnector(c, secret), tx.TrimBodies(c.ID, 0)
+	})
+}
+
+// UpdateConnector changes a connector's settings.
+func (s *Service) UpdateConnector(ctx context.Context, id string, in ConnectorUpdate) (*Connector, error) {
+	return s.editConnector(ctx, id, func(c *core.Connector) (core.Secret, error) {
+		var f form
+		f.name(&c.Name, in.Name)
+		return "", in.apply(&f, c)
+	})
+}
+
+// RotateConnectorSecret replaces a connector's secret, and shows the new one this once.
+func (s *Service) RotateConnectorSecret(ctx context.Context, id string, secret *string) (*Connector, error) {
+	return s.editConnector(ctx, id, func(c *core.Connector) (core.Secret, error) {
+		var f form
+		f.newSecret(c, secret)
+		return c.Secret, ConnectorSettings{}.apply(&f, c)
+	})
+}
+
+// DeleteConnector removes a connector that no trigger uses, with its stored bodies. Its events stay.
+func (s *Service) DeleteConnector(ctx context.Context, id string) error {
+	return s.change(ctx, core.Admin, func(tx *store.Tx) error {
+		c, err := require[core.Connector](tx.Reader, "id", "connector", id)
+		if err != nil {
+			return err
+		}
+		routes, err := tx.Triggers(store.TriggerFilter{ConnectorID: c.ID})
+		if err != nil {
+			return err
+		}
+		var users []string
+		for _, route := range routes {
+			users = append(users, fmt.Sprintf("route %s (%s, agent %s)", route.ID, route.Fields["path"], route.AgentID))
+		}
+		if err := inUse("connector "+c.Name, "remove them with delete_route", users); err != nil {
+			return err
+		}
+		if err := tx.DeleteBodies(c.ID); err != nil {
+			return err
+		}
+		return tx.Delete(c)
+	})
+}

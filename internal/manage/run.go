@@ -1,0 +1,121 @@
+package manage
+
+import (
+	"context"
+	"fmt"
+
+	"rouse/internal/core"
+	"rouse/internal/store"
+)
+
+// StopRun ends a run that has not finished.
+func (s *Service) StopRun(ctx context.Context, runID string) error {
+	return s.change(ctx, core.Operator, func(tx *store.Tx) error {
+		run, err := require[core.Run](tx.Reader, "run_id", "run", runID)
+		if err != nil {
+			return err
+		}
+		if run.CompletedAt != 0 {
+			return core.Invalid("run_id", "run %s has already ended as %s", run.ID, run.Status)
+		}
+		return s.opts.Runner.End(tx, run, core.RunStopped, fmt.Sprintf("stopped with the token %q", caller(ctx).Name))
+	})
+}
+
+// RetryRun queues a failed or stopped run again, under the same id.
+func (s *Service) RetryRun(ctx context.Context, runID string) (*core.Run, error) {
+	return write(ctx, s, core.Operator, func(tx *store.Tx) (*core.Run, error) {
+		run, err := require[core.Run](tx.Reader, "run_id", "run", runID)
+		if err != nil {
+			return nil, err
+		}
+		if run.CompletedAt == 0 || run.Status == core.RunCompleted {
+			return nil, core.Invalid("run_id", "run %s is %s; only a failed or stopped run can be retried", run.ID, run.Status)
+		}
+		findAgent := activeAgent
+		if run.Source == core.SourceChat {
+			findAgent = liveAgent
+		}
+		if _, err := findAgent(tx.Reader, "run_id", run.AgentID.String()); err != nil {
+			return nil, err
+		}
+		if last, err := tx.LastRun(run.SessionID); err != nil {
+			return nil, err
+		} else if last.ID != run.ID {
+			return nil, core.Invalid("run_id", "its session has gone on to run %s; ask again with send_message", last.ID)
+		}
+		run.Crashes, run.Answer = 0, ""
+		return run, requeue(ctx, tx, run, "retried")
+	})
+}
+
+func requeue(ctx context.Context, tx *store.Tx, run *core.Run, how string) error {
+	run.Status, run.Reason = core.RunQueued, fmt.Sprintf("%s with the token %q", how, caller(ctx).Name)
+	_, err := tx.SaveRun(run)
+	return err
+}
+
+// ReleaseRuns queues held runs, past the hourly limit, and counts them. Nil ids mean all.
+func (s *Service) ReleaseRuns(ctx context.Context, agentID string, runIDs []string) (int, error) {
+	return write(ctx, s, core.Operator, func(tx *store.Tx) (int, error) {
+		agent, err := activeAgent(tx.Reader, "agent_id", agentID)
+		if err != nil {
+			return 0, err
+		}
+		return eachHeldRun(tx, agent, runIDs, func(run *core.Run) error { return requeue(ctx, tx, run, "released") })
+	})
+}
+
+// DropRuns ends held runs without running them, and counts them. Nil ids mean all.
+func (s *Service) DropRuns(ctx context.Context, agentID string, runIDs []string) (int, error) {
+	return write(ctx, s, core.Operator, func(tx *store.Tx) (int, error) {
+		agent, err := liveAgent(tx.Reader, "agent_id", agentID)
+		if err != nil {
+			return 0, err
+		}
+		return eachHeldRun(tx, agent, runIDs, func(run *core.Run) error {
+			return s.opts.Runner.End(tx, run, core.RunStopped, fmt.Sprintf("held, then dropped with the token %q", caller(ctx).Name))
+		})
+	})
+}
+
+// eachHeldRun passes over listed runs that are no longer held, so asking twice does nothing twice.
+func eachHeldRun(tx *store.Tx, agent *core.Agent, runIDs []string, act func(*core.Run) error) (count int, err error) {
+	if runIDs == nil {
+		return eachOpenRun(tx, agent.ID, []core.RunStatus{core.RunHeld}, act)
+	}
+	if len(runIDs) > MaxPage {
+		return 0, core.Invalid("run_ids", "lists %d ids; the limit is %d. Leave it out to mean every held run", len(runIDs), MaxPage)
+	}
+	for _, id := range runIDs {
+		run, err := Lookup[core.Run](tx.Reader, id)
+		switch {
+		case err != nil:
+			return 0, err
+		case run == nil || run.AgentID != agent.ID:
+			return 0, core.NotFound("run_ids", "%s has no run %q", agent.Label(), core.Clip(id, 80))
+		case run.Status == core.RunHeld:
+			if err := act(run); err != nil {
+				return 0, err
+			}
+			count++
+		}
+	}
+	return count, nil
+}
+
+// eachOpenRun visits an agent's runs that have one of the statuses. act must give each another.
+func eachOpenRun(tx *store.Tx, agent core.ID, statuses []core.RunStatus, act func(*core.Run) error) (count int, err error) {
+	for {
+		runs, err := tx.OpenRuns(agent, MaxPage, statuses...)
+		if err != nil || len(runs) == 0 {
+			return count, err
+		}
+		for _, run := range runs {
+			if err := act(run); err != nil {
+				return 0, err
+			}
+		}
+		count += len(runs)
+	}
+}

@@ -1,0 +1,203 @@
+package manage
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/tidwall/gjson"
+
+	"rouse/internal/core"
+	"rouse/internal/dispatch"
+	"rouse/internal/source/schedule"
+	"rouse/internal/source/webhook"
+	"rouse/internal/store"
+	"rouse/internal/trigger"
+)
+
+const maxPreview = 1000
+
+// AgentTriggersCatalog lists the types of trigger. Ids that name none are left out.
+func (*Service) AgentTriggersCatalog(_ context.Context, ids []string) ([]*trigger.Type, error) {
+	return slices.DeleteFunc(slices.Clone(trigger.Catalog), func(t *trigger.Type) bool {
+		return len(ids) > 0 && !slices.ContainsFunc(ids, func(id string) bool { return trigger.Lookup(id) == t })
+	}), nil
+}
+
+// SchedulePreview gives a cron expression's next ticks.
+func (s *Service) SchedulePreview(_ context.Context, expr string, zone *string, after *core.Time, count *int) ([]core.Time, error) {
+	ticks, err := trigger.ParseCron("cron", expr, valueOf(zone))
+	f, most := form{err}, 5
+	if f.number("count", &most, count, 1, maxPreview); f.err != nil {
+		return nil, f.err
+	}
+	at := s.opts.Clock.Now()
+	if after != nil {
+		at = after.Std()
+	}
+	var instants []core.Time
+	for at = ticks.Next(at); len(instants) < most && !at.IsZero(); at = ticks.Next(at) {
+		instants = append(instants, core.At(at))
+	}
+	return instants, nil
+}
+
+// AgentActiveTriggers lists an agent's triggers, paused ones too.
+func (s *Service) AgentActiveTriggers(ctx context.Context, agentID string) ([]*Trigger, error) {
+	r := s.Read(ctx)
+	agent, err := liveAgent(r, "agent_id", agentID)
+	if err != nil {
+		return nil, err
+	}
+	triggers, err := r.Triggers(store.TriggerFilter{AgentID: agent.ID})
+	if err != nil {
+		return nil, err
+	}
+	return s.showTriggers(r, triggers, agent)
+}
+
+// AddTrigger attaches a trigger to an agent.
+func (s *Service) AddTrigger(ctx context.Context, agentID, blockReferenceID string, fields map[string]any) (*Trigger, error) {
+	return write(ctx, s, core.Operator, func(tx *store.Tx) (*Trigger, error) {
+		agent, err := liveAgent(tx.Reader, "agent_id", agentID)
+		if err != nil {
+			return nil, err
+		}
+		t, err := attach(tx, agent, blockReferenceID, fields)
+		if err != nil {
+			return nil, err
+		}
+		return s.showTrigger(tx.Reader, t)
+	})
+}
+
+func attach(tx *store.Tx, agent *core.Agent, blockReferenceID string, fields map[string]any) (*core.Trigger, error) {
+	kind, err := trigger.Require(blockReferenceID)
+	if err != nil {
+		return nil, err
+	}
+	t := &core.Trigger{ID: store.NewID[core.Trigger](tx), AgentID: agent.ID, Type: kind.BlockReferenceID, CreatedAt: tx.Now}
+	if err := setFields(tx, t, fields); err != nil {
+		return nil, err
+	}
+	return t, tx.Create(t)
+}
+
+// setFields applies changes to a trigger's fields, and to what follows from them.
+func setFields(tx *store.Tx, t *core.Trigger, changes map[string]any) (err error) {
+	before := t.Fields
+	if t.Fields, err = trigger.Lookup(t.Type).Merge(before, changes); err != nil {
+		return err
+	}
+	compiled, err := trigger.Compile(t)
+	if err != nil {
+		return err
+	}
+	if t.Type == trigger.Webhook {
+		connector, err := require[core.Connector](tx.Reader, "connector_id", "connector", t.Fields["connector_id"])
+		if err != nil {
+			return err
+		}
+		t.ConnectorID, t.Fields["connector_id"] = connector.ID, connector.ID.String()
+	}
+	// Any other edit must leave a tick that is due where it is.
+	retimed := slices.ContainsFunc([]string{"cron", "schedule", "at", "timezone"}, func(key string) bool { return before[key] != t.Fields[key] })
+	if compiled.Ticks != nil && retimed {
+		if t.NextFireAt = core.At(compiled.Ticks.Next(tx.Now.Std())); t.NextFireAt == 0 {
+			return core.Invalid("at", "must be in the future; it is now %s", tx.Now.Std().Format("2006-01-02T15:04:05Z"))
+		}
+	}
+	return nil
+}
+
+func requireTrigger(r store.Reader, nodeID string) (*core.Trigger, error) {
+	if trigger.Lookup(nodeID) != nil {
+		return nil, core.Invalid("node_id", "%q is a block_reference_id, which names a type of trigger; pass the node_id that agent_active_triggers lists", nodeID)
+	}
+	return require[core.Trigger](r, "node_id", "trigger", nodeID)
+}
+
+// RemoveTrigger takes a trigger off its agent. Runs that it opened go on.
+func (s *Service) RemoveTrigger(ctx context.Context, agentID, nodeID string) error {
+	return s.change(ctx, core.Operator, func(tx *store.Tx) error {
+		agent, err := liveAgent(tx.Reader, "agent_id", agentID)
+		if err != nil {
+			return err
+		}
+		t, err := requireTrigger(tx.Reader, nodeID)
+		if err != nil {
+			return err
+		}
+		if t.AgentID != agent.ID {
+			return core.NotFound("node_id", "%s has no trigger %s; agent_active_triggers lists those it has", agent.Label(), t.ID)
+		}
+		return tx.Delete(t)
+	})
+}
+
+func (s *Service) editTrigger(ctx context.Context, nodeID string, edit func(*store.Tx, *core.Trigger) error) (*Trigger, error) {
+	return write(ctx, s, core.Operator, func(tx *store.Tx) (*Trigger, error) {
+		t, err := requireTrigger(tx.Reader, nodeID)
+		if err != nil {
+			return nil, err
+		}
+		if err := edit(tx, t); err != nil {
+			return nil, err
+		}
+		if err := tx.Save(t); err != nil {
+			return nil, err
+		}
+		return s.showTrigger(tx.Reader, t)
+	})
+}
+
+// UpdateTrigger changes the fields that it is given. A null or blank value removes one.
+func (s *Service) UpdateTrigger(ctx context.Context, nodeID string, fields map[string]any) (*Trigger, error) {
+	return s.editTrigger(ctx, nodeID, func(tx *store.Tx, t *core.Trigger) error { return setFields(tx, t, fields) })
+}
+
+// PauseTrigger makes a trigger record PAUSED in place of waking its agent.
+func (s *Service) PauseTrigger(ctx context.Context, nodeID string) (*Trigger, error) {
+	return s.setPaused(ctx, nodeID, true)
+}
+
+// ResumeTrigger undoes PauseTrigger.
+func (s *Service) ResumeTrigger(ctx context.Context, nodeID string) (*Trigger, error) {
+	return s.setPaused(ctx, nodeID, false)
+}
+
+func (s *Service) setPaused(ctx context.Context, nodeID string, paused bool) (*Trigger, error) {
+	return s.editTrigger(ctx, nodeID, func(_ *store.Tx, t *core.Trigger) error {
+		t.Paused = paused
+		return nil
+	})
+}
+
+// FireTrigger fires a trigger now, paused or not. The event's decision says what came of it.
+func (s *Service) FireTrigger(ctx context.Context, nodeID string, body *string) (*core.Event, error) {
+	return write(ctx, s, core.Operator, func(tx *store.Tx) (*core.Event, error) {
+		t, err := requireTrigger(tx.Reader, nodeID)
+		if err != nil {
+			return nil, err
+		}
+		if _, err := activeAgent(tx.Reader, "node_id", t.AgentID.String()); err != nil {
+			return nil, err
+		}
+		compiled, err := trigger.Compile(t)
+		if err != nil {
+			return nil, err
+		}
+		var in *dispatch.Intake
+		switch text := cmp.Or(core.CleanText(valueOf(body)), "{}"); {
+		case compiled.Ticks != nil && body != nil:
+			return nil, core.Invalid("body", "a schedule's ticks have no body; leave it out")
+		case compiled.Ticks != nil:
+			in = schedule.ByHand(compiled, tx.Now)
+		case core.TooDeep(text):
+			return nil, core.Invalid("body", "is nested deeper than %d levels", core.MaxDepth)
+		default:
+			in = webhook.ByHand(compiled, text, gjson.Valid(text))
+		}
+		return &in.Event, s.opts.Dispatcher.Apply(tx, in)
+	})
+}

@@ -1,0 +1,93 @@
+package manage
+
+import (
+	"slices"
+	"strings"
+	"sync"
+
+	"rouse/internal/core"
+	"rouse/internal/store"
+	"rouse/internal/trigger"
+)
+
+// Trigger is a trigger, or a route, as clients see it.
+type Trigger struct {
+	NodeID           core.ID
+	AgentID          core.ID
+	ConnectorID      core.ID
+	BlockReferenceID string
+	Name             string
+	// Description also says why the trigger cannot fire, when it cannot.
+	Description  string
+	FieldSummary string
+	Fields       map[string]string
+	Paused       bool
+	NextFireAt   core.Time
+	URL          string
+}
+
+// FieldValues gives the fields as an object of strings.
+func (t *Trigger) FieldValues() core.JSON { return core.Object(t.Fields) }
+
+// Path gives a route's path.
+func (t *Trigger) Path() string { return trigger.CleanPath(t.Fields["path"]) }
+
+// Filter gives a route's filter.
+func (t *Trigger) Filter() string { return t.Fields["filter"] }
+
+// Prompt gives the template, or "" for the default.
+func (t *Trigger) Prompt() string { return t.Fields["prompt"] }
+
+func (s *Service) showTrigger(r store.Reader, t *core.Trigger) (*Trigger, error) {
+	agent, err := store.Get[core.Agent](r, t.AgentID)
+	if err != nil {
+		return nil, err
+	}
+	shown, err := s.showTriggers(r, []*core.Trigger{t}, agent)
+	if err != nil {
+		return nil, err
+	}
+	return shown[0], nil
+}
+
+// showTriggers describes triggers that belong to these agents.
+func (s *Service) showTriggers(r store.Reader, triggers []*core.Trigger, agents ...*core.Agent) ([]*Trigger, error) {
+	active := map[core.ID]bool{}
+	for _, agent := range agents {
+		active[agent.ID] = agent.State == core.AgentActive
+	}
+	hearsBoards := sync.OnceValues(func() (bool, error) { return r.HasConnector(core.SchemeMonday) })
+	shown := make([]*Trigger, len(triggers))
+	for i, t := range triggers {
+		kind := trigger.Lookup(t.Type)
+		view := &Trigger{
+			NodeID: t.ID, AgentID: t.AgentID, ConnectorID: t.ConnectorID, BlockReferenceID: t.Type, Name: kind.Name,
+			Description: kind.Description, FieldSummary: trigger.Summary(t), Fields: t.Fields, Paused: t.Paused, NextFireAt: t.NextFireAt,
+		}
+		if t.ConnectorID != 0 {
+			view.URL = s.hookURL(t.ConnectorID) + strings.TrimSuffix(view.Path(), "/")
+		}
+		var obstacles []string
+		if t.Paused {
+			obstacles = append(obstacles, "it is paused (resume_trigger)")
+		}
+		if !active[t.AgentID] {
+			obstacles = append(obstacles, "the agent is inactive (activate_agent)")
+		}
+		if t.NextFireAt == 0 && (t.Type == trigger.Once || t.Type == trigger.Schedule) {
+			obstacles = append(obstacles, "its last tick has passed (update_trigger)")
+		}
+		if slices.Contains(trigger.BoardTypes, t.Type) {
+			if hears, err := hearsBoards(); err != nil {
+				return nil, err
+			} else if !hears {
+				obstacles = append(obstacles, "there is no MONDAY connector yet (create_connector)")
+			}
+		}
+		if obstacles != nil {
+			view.Description += " It cannot fire now: " + strings.Join(obstacles, "; ") + "."
+		}
+		shown[i] = view
+	}
+	return shown, nil
+}

@@ -1,0 +1,43 @@
+// Package outbound makes the HTTP client for addresses that users give.
+package outbound
+
+import (
+	"net"
+	"net/http"
+	"net/netip"
+	"syscall"
+	"time"
+
+	"rouse/internal/core"
+)
+
+// awsMetadata6 is the one metadata address of the large clouds that is not link-local.
+var awsMetadata6 = netip.MustParseAddr("fd00:ec2::254")
+
+// Vet refuses link-local addresses, where cloud machines serve their credentials. Private and
+// loopback addresses pass: local models and tools live there.
+func Vet(address string) error {
+	target, err := netip.ParseAddrPort(address)
+	if err != nil {
+		return err
+	}
+	if ip := target.Addr().Unmap(); ip.IsLinkLocalUnicast() || ip.IsLinkLocalMulticast() || ip.WithZone("") == awsMetadata6 {
+		return core.Invalid("", "%s is a link-local or metadata address, which Rouse never calls", ip)
+	}
+	return nil
+}
+
+// NewClient makes a client that vets each address after DNS, and follows no redirect.
+func NewClient() *http.Client {
+	dialer := &net.Dialer{
+		Timeout: 10 * time.Second,
+		Control: func(_, address string, _ syscall.RawConn) error { return Vet(address) },
+	}
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.DialContext = dialer.DialContext
+	transport.MaxIdleConns, transport.MaxIdleConnsPerHost = 256, 128
+	return &http.Client{
+		Transport:     transport,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+}

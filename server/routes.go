@@ -1,0 +1,44 @@
+package server
+
+import (
+	"io"
+	"net/http"
+	"strings"
+
+	"github.com/99designs/gqlgen/graphql/playground"
+	"github.com/rs/cors"
+
+	"rouse/graph"
+	"rouse/internal/source/webhook"
+)
+
+func (s *Server) routes() http.Handler {
+	api := graph.NewHandler(s.service, s.log)
+	// With no origin listed, the library would allow them all.
+	if len(s.config.CORSOrigins) > 0 {
+		api = cors.New(cors.Options{AllowedOrigins: s.config.CORSOrigins, AllowedHeaders: []string{"*"}, MaxAge: 3600}).Handler(api)
+	}
+	mux := http.NewServeMux()
+	for _, path := range []string{"/graphql", "/graphql/{$}", "/v2", "/v2/{$}"} {
+		mux.Handle(path, api)
+	}
+	mux.Handle("GET /playground", playground.Handler("Rouse", "/graphql"))
+	mux.Handle("GET /{$}", http.RedirectHandler("playground", http.StatusFound))
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") })
+	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
+		if s.store.Refresh(r.Context()) != nil {
+			http.Error(w, "the database does not answer", http.StatusServiceUnavailable)
+			return
+		}
+		_, _ = io.WriteString(w, "ok\n")
+	})
+	hooks := webhook.New(s.store, s.dispatcher, s.config.Clock, s.log)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// The mux would answer a doubled slash with a redirect, which senders count as a failure.
+		if strings.HasPrefix(r.URL.Path, webhook.Prefix) {
+			hooks.ServeHTTP(w, r)
+		} else {
+			mux.ServeHTTP(w, r)
+		}
+	})
+}

@@ -1,0 +1,45 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/go-co-op/gocron/v2"
+
+	"rouse/internal/run"
+	"rouse/internal/source/schedule"
+	"rouse/internal/store"
+)
+
+// startTimers starts the few jobs that look at the database. No schedule has a job of its own.
+func (s *Server) startTimers() (err error) {
+	clock := s.config.Clock
+	if s.timers, err = gocron.NewScheduler(gocron.WithClock(clock), gocron.WithLocation(time.UTC), gocron.WithStopTimeout(lastWords)); err != nil {
+		return err
+	}
+	add := func(name string, when gocron.JobDefinition, job func(context.Context) error, options ...gocron.JobOption) error {
+		failing := false
+		task := gocron.NewTask(func(ctx context.Context) {
+			// An outage is logged once, not at every turn.
+			err := job(ctx)
+			if err != nil && !failing && ctx.Err() == nil {
+				s.log.Error("cannot "+name, "error", err)
+			}
+			failing = err != nil
+		})
+		_, err := s.timers.NewJob(when, task, append(options, gocron.WithSingletonMode(gocron.LimitModeReschedule))...)
+		return err
+	}
+	schedules := schedule.Source{Store: s.store, Dispatcher: s.dispatcher}
+	err = errors.Join(
+		add("fire schedules", gocron.CronJob("* * * * * *", true),
+			func(ctx context.Context) error { return schedules.FireDue(ctx, clock.Now()) }, gocron.WithStartAt(gocron.WithStartImmediately())),
+		add("sweep runs", gocron.DurationJob(run.SweepEvery), s.runner.Sweep),
+		add("follow the configuration", gocron.DurationJob(500*time.Millisecond), s.store.Refresh),
+		add("tidy up", gocron.DurationJob(time.Hour),
+			func(ctx context.Context) error { return s.store.Write(ctx, (*store.Tx).ForgetAdmissions) }),
+	)
+	s.timers.Start()
+	return err
+}
