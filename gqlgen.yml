@@ -26,6 +26,7 @@ autobind:
 models:
   ID: {model: [github.com/99designs/gqlgen/graphql.ID, rouse/graph/scalar.ID]}
   String: {model: [github.com/99designs/gqlgen/graphql.String, rouse/graph/scalar.ID]}
+  Upload: {model: rouse/graph/scalar.Upload}
   Date: {model: rouse/graph/scalar.Date}
   JSON: {model: [rouse/graph/scalar.Object, rouse/graph/scalar.JSON]}
 
@@ -41,6 +42,7 @@ models:
   MessageRole: {model: rouse/internal/core.MessageRole}
   Outcome: {model: rouse/internal/core.Outcome}
   ProviderKind: {model: rouse/internal/core.ProviderKind}
+  ReplyState: {model: rouse/internal/core.ReplyState}
   Role: {model: rouse/internal/core.Role}
   RunSource: {model: rouse/internal/core.RunSource}
   RunStatus: {model: rouse/internal/core.RunStatus}
@@ -51,24 +53,42 @@ models:
   AgentTriggerCatalogEntry:
     model: rouse/internal/trigger.Type
     fields: {field_schemas: {fieldName: Fields}, required_fields: {fieldName: Fields}}
+  AgentSkillCatalogEntry: {model: rouse/internal/core.Skill}
+  Approval: {model: rouse/internal/manage.Approval}
+  Command: {model: rouse/internal/core.Command}
+  ConnectExternalAgentResult: {model: rouse/internal/manage.ConnectExternalAgentResult}
   Connector: {model: rouse/internal/manage.Connector}
   CustomAgentProfile: {model: rouse/internal/core.Profile}
   Decision: {model: rouse/internal/core.Decision}
-  Message: {model: rouse/internal/core.Message}
+  ModelPrice: {model: rouse/internal/core.Price}
   NewToken: {model: rouse/internal/manage.NewToken}
+  Note: {model: rouse/internal/core.Note}
   Provider: {model: rouse/internal/core.Provider}
+  ProviderTest: {model: rouse/internal/manage.ProviderTest}
+  Reply: {model: rouse/internal/core.Reply}
+  ReplyTarget: {model: rouse/internal/manage.ReplyTarget}
   Route: {model: rouse/internal/manage.Trigger}
   Token: {model: rouse/internal/core.Token}
+  Tool: {model: rouse/internal/manage.Tool}
+  ToolCall: {model: rouse/internal/core.ToolCall}
+  ToolServer: {model: rouse/internal/core.ToolServer}
   TriggerFieldSchema: {model: rouse/internal/trigger.Field}
   TriggerRequiredField: {model: rouse/internal/trigger.Field}
+  UpdateCustomAgentPayload: {model: rouse/internal/manage.UpdateCustomAgentPayload}
 
   AgentPolicyPatchInput: {model: rouse/internal/manage.AgentPolicyPatchInput}
   AgentSettingsInput: {model: rouse/internal/manage.AgentSettingsInput}
+  ConnectCustomAgentInput: {model: rouse/internal/manage.ConnectCustomAgentInput}
+  ConnectExternalAgentSyncInput: {model: rouse/internal/manage.ConnectExternalAgentSyncInput}
   ConnectorInput: {model: rouse/internal/manage.ConnectorInput}
   ConnectorUpdate: {model: rouse/internal/manage.ConnectorUpdate}
+  CreateAgentInput: {model: rouse/internal/manage.CreateAgentInput}
   CreateBlankAgentInput: {model: rouse/internal/manage.CreateBlankAgentInput}
   ProviderInput: {model: rouse/internal/manage.ProviderInput}
   ProviderUpdate: {model: rouse/internal/manage.ProviderUpdate}
   RouteInput: {model: rouse/internal/manage.RouteInput}
   RouteUpdate: {model: rouse/internal/manage.RouteUpdate}
+  ToolServerInput: {model: rouse/internal/manage.ToolServerInput}
+  ToolServerUpdate: {model: rouse/internal/manage.ToolServerUpdate}
   UpdateAgentInput: {model: rouse/internal/manage.UpdateAgentInput}
+  UpdateCustomAgentInput: {model: rouse/internal/manage.UpdateCustomAgentInput}

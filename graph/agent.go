@@ -41,3 +41,23 @@ func (r mutation) RunAgent(ctx context.Context, id string, prompt *string) (*mod
 	run, err := r.Service.RunAgent(ctx, id, prompt)
 	return &model.RunAgentResult{TriggerUUID: new(run.String())}, err
 }
+
+func (r mutation) CreateAgent(ctx context.Context, input manage.CreateAgentInput) (*view.CustomAgent, error) {
+	return view.Agents.One(r.Read(ctx))(r.Service.CreateAgent(ctx, input))
+}
+
+func (r mutation) ConnectLocalAgent(ctx context.Context, name, program string) (*view.CustomAgent, error) {
+	return view.Agents.One(r.Read(ctx))(r.Service.ConnectLocalAgent(ctx, name, program))
+}
+
+func (r mutation) DisconnectExternalAgent(ctx context.Context, id string) (*model.DisconnectExternalAgentPayload, error) {
+	return &model.DisconnectExternalAgentPayload{Success: new(true)}, r.Service.DisconnectExternalAgent(ctx, id)
+}
+
+func (r mutation) SetAgentCommand(ctx context.Context, agentID, name, prompt string, description *string) (*view.CustomAgent, error) {
+	return view.Agents.One(r.Read(ctx))(r.Service.SetAgentCommand(ctx, agentID, name, prompt, description))
+}
+
+func (r mutation) RemoveAgentCommand(ctx context.Context, agentID, name string) (*view.CustomAgent, error) {
+	return view.Agents.One(r.Read(ctx))(r.Service.RemoveAgentCommand(ctx, agentID, name))
+}

@@ -1,17 +1,21 @@
 package graph
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net/http"
 	"runtime/debug"
+	"strings"
+	"time"
 
 	"github.com/99designs/gqlgen/graphql"
 	"github.com/99designs/gqlgen/graphql/handler"
 	"github.com/99designs/gqlgen/graphql/handler/extension"
-	"github.com/vektah/gqlparser/v2/gqlerror"
+	"github.com/99designs/gqlgen/graphql/handler/transport"
+	"github.com/coder/websocket"
 
 	"rouse/graph/generated"
 	"rouse/internal/core"
@@ -19,88 +23,108 @@ import (
 	"rouse/internal/manage"
 )
 
-// Codes for failures that are not a mistake in an argument.
-const (
-	codeUnauthorized core.Code = "Unauthorized"
-	codeBadRequest   core.Code = "BadRequest"
-	codeBadJSON      core.Code = "JsonParseException"
-	codeTooComplex   core.Code = "ComplexityException"
-	codeUnavailable  core.Code = "ServiceUnavailable"
-	codeInternal     core.Code = "InternalServerError"
-)
+// Handler serves the API to callers with a token.
+type Handler struct {
+	service *manage.Service
+	log     *slog.Logger
+	server  *handler.Server
+	streams context.Context
+	// EndStreams closes the subscriptions, which would otherwise keep a stopping server waiting.
+	EndStreams context.CancelFunc
+}
 
-// NewHandler serves the API to callers with a token.
-func NewHandler(service *manage.Service, log *slog.Logger) http.Handler {
-	server := handler.New(generated.NewExecutableSchema(generated.Config{Resolvers: root{service}}))
-	server.AddTransport(httpTransport{inflow.New(maxBodiesInFlight)})
-	server.SetQueryCache(newQueryCache())
-	server.SetParserTokenLimit(maxTokens)
-	server.Use(extension.Introspection{})
-	server.Use(limits{})
-	server.SetErrorPresenter(present)
-	server.SetRecoverFunc(func(ctx context.Context, cause any) error {
-		return present(ctx, conceal(ctx, log, fmt.Errorf("panic: %v\n%s", cause, debug.Stack())))
+// NewHandler makes the handler. Pages from origins may open WebSockets, as the server's own may.
+func NewHandler(service *manage.Service, origins []string, log *slog.Logger) *Handler {
+	h := &Handler{service: service, log: log, server: handler.New(generated.NewExecutableSchema(generated.Config{Resolvers: root{service}}))}
+	h.streams, h.EndStreams = context.WithCancel(context.Background())
+	h.server.AddTransport(transport.Websocket{
+		Implementation: transport.CoderWebsocketImplementation{AcceptOptions: websocket.AcceptOptions{OriginPatterns: origins}},
+		InitFunc:       h.admitSocket, InitTimeout: 10 * time.Second, PingPongInterval: keepAlive, KeepAlivePingInterval: keepAlive,
 	})
-	server.AroundFields(func(ctx context.Context, resolve graphql.Resolver) (any, error) {
-		value, err := resolve(ctx)
-		if err != nil {
-			return nil, conceal(ctx, log, err)
-		}
-		// The nouns spell "none" as an empty string, and the API spells it as null.
-		if (value == "" || value == core.InactiveReason("")) && !graphql.GetFieldContext(ctx).Field.Definition.Type.NonNull {
-			return nil, nil
-		}
-		return value, nil
+	h.server.AddTransport(httpTransport{inflow.New(maxBodiesInFlight)})
+	h.server.SetQueryCache(newQueryCache())
+	h.server.SetParserTokenLimit(maxTokens)
+	h.server.Use(extension.Introspection{})
+	h.server.Use(limits{})
+	h.server.SetErrorPresenter(present)
+	h.server.SetRecoverFunc(func(ctx context.Context, cause any) error {
+		return present(ctx, h.conceal(ctx, fmt.Errorf("panic: %v\n%s", cause, debug.Stack())))
 	})
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		switch token, err := service.Authenticate(r.Context(), r.Header.Get("Authorization")); {
-		case err != nil:
-			refuse(w, r, codeUnavailable, inflow.Refuse(http.StatusServiceUnavailable, "%v",
-				conceal(r.Context(), log, errors.Join(core.ErrUnavailable, err))))
-		case token == nil:
-			w.Header().Set("WWW-Authenticate", "Bearer")
-			refuse(w, r, codeUnauthorized, inflow.Refuse(http.StatusUnauthorized,
-				"put a valid token in the Authorization header, bare or after Bearer; `rouse reset-admin-token` replaces a lost one"))
-		default:
-			server.ServeHTTP(w, r.WithContext(manage.As(r.Context(), token)))
-		}
-	})
+	h.server.AroundOperations(h.reportStreamFailure)
+	h.server.AroundFields(h.resolveField)
+	return h
 }
 
-// conceal logs a fault that is not the caller's, and gives an error that shows nothing of it.
-func conceal(ctx context.Context, log *slog.Logger, err error) error {
-	if _, mistake := errors.AsType[*core.Error](err); mistake {
-		return err
-	}
-	if ctx.Err() == nil {
-		log.Error("request failed", "error", err)
-	}
-	if errors.Is(err, core.ErrUnavailable) {
-		return &core.Error{Code: codeUnavailable, Message: "the database is not available just now; try again"}
-	}
-	return &core.Error{Code: codeInternal, Message: "a fault in Rouse; the server's log has the cause"}
-}
-
-// present gives every error a code. One that has none by now comes from reading an argument.
-func present(ctx context.Context, err error) *gqlerror.Error {
-	shown := graphql.DefaultErrorPresenter(ctx, err)
-	if shown.Extensions["code"] != nil {
-		return shown
-	}
-	mistake, ok := errors.AsType[*core.Error](err)
-	if !ok {
-		mistake = &core.Error{Code: core.CodeInvalid, Message: core.Clip(shown.Message, 500)}
-		if len(shown.Path) > 1 {
-			mistake.Field = fmt.Sprint(shown.Path[len(shown.Path)-1])
+func (h *Handler) resolveField(ctx context.Context, resolve graphql.Resolver) (any, error) {
+	field := graphql.GetFieldContext(ctx)
+	if isRoot(field.Object) && !strings.HasPrefix(field.Field.Name, "__") {
+		if err := h.service.Permit(ctx, field.Field.Name); err != nil {
+			return nil, h.conceal(ctx, err)
 		}
 	}
-	shown.Message, shown.Extensions = mistake.Error(), map[string]any{"code": string(mistake.Code)}
-	if mistake.Field != "" {
-		shown.Extensions["error_data"] = map[string]string{"field": mistake.Field}
+	value, err := resolve(ctx)
+	if err != nil {
+		return nil, h.conceal(ctx, err)
 	}
-	return shown
+	// The nouns spell "none" as an empty string, and the API spells it as null.
+	if (value == "" || value == core.InactiveReason("")) && !field.Field.Definition.Type.NonNull {
+		return nil, nil
+	}
+	return value, nil
 }
 
-func coded(code core.Code, format string, args ...any) *gqlerror.Error {
-	return &gqlerror.Error{Message: fmt.Sprintf(format, args...), Extensions: map[string]any{"code": string(code)}}
+func isRoot(object string) bool {
+	return object == "Query" || object == "Mutation" || object == "Subscription"
 }
+
+func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	socket := transport.Websocket{}.Supports(r)
+	if socket || wantsEvents(r) {
+		ctx, cancel := context.WithCancel(r.Context())
+		defer cancel()
+		defer context.AfterFunc(h.streams, cancel)()
+		r = r.WithContext(ctx)
+	}
+	// Browsers cannot put a header on a WebSocket, so its token may come in its first message.
+	if socket {
+		r = r.WithContext(context.WithValue(r.Context(), socketHeaderKey{}, r.Header.Get("Authorization")))
+	} else if r = h.admit(w, r); r == nil {
+		return
+	}
+	h.server.ServeHTTP(w, r)
+}
+
+// admit gives the request with its caller, or refuses it and gives nil.
+func (h *Handler) admit(w http.ResponseWriter, r *http.Request) *http.Request {
+	switch token, err := h.service.Authenticate(r.Context(), r.Header.Get("Authorization")); {
+	case err != nil:
+		refuse(w, r, codeUnavailable, inflow.Refuse(http.StatusServiceUnavailable, "%v", h.conceal(r.Context(), errors.Join(core.ErrUnavailable, err))))
+	case token == nil:
+		w.Header().Set("WWW-Authenticate", "Bearer")
+		refuse(w, r, codeUnauthorized, inflow.Refuse(http.StatusUnauthorized,
+			"put a valid token in the Authorization header, bare or after Bearer; `rouse reset-admin-token` replaces a lost one"))
+	default:
+		return r.WithContext(manage.As(r.Context(), token))
+	}
+	return nil
+}
+
+type socketHeaderKey struct{}
+
+func (h *Handler) admitSocket(ctx context.Context, payload transport.InitPayload) (context.Context, *transport.InitPayload, error) {
+	// GraphiQL and Apollo's clients nest what they would have sent as headers.
+	headers, _ := payload["headers"].(map[string]any)
+	token, err := h.service.Authenticate(ctx, cmp.Or(
+		payload.Authorization(), transport.InitPayload(headers).Authorization(), ctx.Value(socketHeaderKey{}).(string)))
+	if err != nil {
+		return ctx, nil, h.conceal(ctx, err)
+	}
+	if token == nil {
+		const advice = "put a valid token in connectionParams, as Authorization"
+		return transport.AppendCloseReason(transport.WithWebsocketCloseCode(ctx, socketUnauthorized), advice), nil, errors.New(advice)
+	}
+	return manage.As(ctx, token), nil, nil
+}
+
+// socketUnauthorized is the close code after which graphql-ws clients do not try again.
+const socketUnauthorized = 4401

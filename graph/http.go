@@ -3,9 +3,11 @@ package graph
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"mime"
 	"net/http"
 	"strings"
+	"sync"
 
 	"github.com/99designs/gqlgen/graphql"
 	"github.com/vektah/gqlparser/v2/ast"
@@ -17,8 +19,9 @@ import (
 )
 
 const (
-	plainJSON    = "application/json"
-	responseJSON = "application/graphql-response+json"
+	plainJSON     = "application/json"
+	responseJSON  = "application/graphql-response+json"
+	multipartForm = "multipart/form-data"
 	// maxErrors keeps the answer to a very wrong query short.
 	maxErrors = 20
 )
@@ -30,7 +33,8 @@ type httpTransport struct{ bodies *inflow.Budget }
 func (httpTransport) Supports(*http.Request) bool { return true }
 
 func (t httpTransport) Do(w http.ResponseWriter, r *http.Request, exec graphql.GraphExecutor) {
-	params, code, err := t.read(w, r)
+	params, release, code, err := t.read(w, r)
+	defer release()
 	if err != nil {
 		refuse(w, r, code, err)
 		return
@@ -44,16 +48,25 @@ func (t httpTransport) Do(w http.ResponseWriter, r *http.Request, exec graphql.G
 		respond(w, r, status, exec.DispatchError(graphql.WithOperationContext(r.Context(), operation), errs))
 		return
 	}
-	if r.Method == http.MethodGet && operation.Operation.Operation != ast.Query {
+	switch kind := operation.Operation.Operation; {
+	case r.Method == http.MethodGet && kind == ast.Mutation:
 		w.Header().Set("Allow", http.MethodPost)
-		refuse(w, r, codeBadRequest, inflow.Refuse(http.StatusMethodNotAllowed, "GET takes only queries; send this with POST"))
-		return
-	}
-	next, ctx := exec.DispatchOperation(r.Context(), operation)
-	if response := next(ctx); response != nil {
-		respond(w, r, http.StatusOK, response)
+		refuse(w, r, codeBadRequest, inflow.Refuse(http.StatusMethodNotAllowed, "GET takes no mutation; send this with POST"))
+	case wantsEvents(r) && (kind == ast.Subscription || !strings.Contains(r.Header.Get("Accept"), "json")):
+		// A stream must not keep its share of the bodies' budget.
+		release()
+		serveEvents(r.Context(), w, exec, operation)
+	case kind == ast.Subscription:
+		refuse(w, r, codeBadRequest, errors.New("a subscription needs a WebSocket, or the header Accept: "+eventStream))
+	default:
+		next, ctx := exec.DispatchOperation(r.Context(), operation)
+		if response := next(ctx); response != nil {
+			respond(w, r, http.StatusOK, response)
+		}
 	}
 }
+
+func wantsEvents(r *http.Request) bool { return strings.Contains(r.Header.Get("Accept"), eventStream) }
 
 // request is a request's parameters. monday.com's clients may send variables as a string.
 type request struct {
@@ -63,9 +76,13 @@ type request struct {
 	Extensions    map[string]any `json:"extensions"`
 }
 
-func (t httpTransport) read(w http.ResponseWriter, r *http.Request) (*graphql.RawParams, core.Code, error) {
+// read gives a request's parameters. Their memory counts toward the budget until release.
+func (t httpTransport) read(w http.ResponseWriter, r *http.Request) (_ *graphql.RawParams, release func(), _ core.Code, _ error) {
 	var req request
-	switch content, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); {
+	var uploads []upload
+	release = func() {}
+	content, options, _ := mime.ParseMediaType(r.Header.Get("Content-Type"))
+	switch {
 	case r.Method == http.MethodGet:
 		values := r.URL.Query()
 		req.Query, req.OperationName = values.Get("query"), values.Get("operationName")
@@ -74,27 +91,45 @@ func (t httpTransport) read(w http.ResponseWriter, r *http.Request) (*graphql.Ra
 		}
 	case r.Method != http.MethodPost:
 		w.Header().Set("Allow", "GET, POST")
-		return nil, codeBadRequest, inflow.Refuse(http.StatusMethodNotAllowed, "send requests with POST")
-	case content != plainJSON:
-		return nil, codeBadRequest, inflow.Refuse(http.StatusUnsupportedMediaType, "set the header Content-Type: application/json")
+		return nil, release, codeBadRequest, inflow.Refuse(http.StatusMethodNotAllowed, "send requests with POST")
+	case content != plainJSON && content != multipartForm:
+		return nil, release, codeBadRequest, inflow.Refuse(http.StatusUnsupportedMediaType, "set the header Content-Type: application/json")
 	default:
-		body, release, err := t.bodies.Read(w, r, maxBody)
-		if err != nil {
-			return nil, codeBadRequest, err
+		limit := int64(maxBody)
+		if content == multipartForm {
+			limit = maxMultipartBody
 		}
-		defer release()
-		if err := scalar.Decode(string(body), &req); err != nil {
-			return nil, codeBadJSON, errors.New(`the body must be JSON such as {"query": "…", "variables": {}}: ` + err.Error())
+		body, free, err := t.bodies.Read(w, r, limit)
+		if err != nil {
+			return nil, release, codeBadRequest, err
+		}
+		if release = sync.OnceFunc(free); content == multipartForm {
+			if uploads, err = readMultipart(body, options["boundary"], &req); err != nil {
+				return nil, release, codeBadRequest, fmt.Errorf("the multipart body cannot be read: %w", err)
+			}
+		} else if err := scalar.Decode(string(body), &req); err != nil {
+			return nil, release, codeBadJSON, fmt.Errorf(`the body must be JSON such as {"query": "…", "variables": {}}: %w`, err)
 		}
 	}
+	params, code, err := req.params(uploads)
+	return params, release, code, err
+}
+
+func (req request) params(uploads []upload) (*graphql.RawParams, core.Code, error) {
 	variables, err := scalar.UnmarshalObject(req.Variables)
 	if err != nil {
-		return nil, codeBadJSON, errors.New("variables " + err.Error())
+		return nil, codeBadJSON, fmt.Errorf("variables %w", err)
 	}
 	if req.Query == "" {
 		return nil, codeBadRequest, errors.New("the request has no query")
 	}
-	return &graphql.RawParams{Query: req.Query, OperationName: req.OperationName, Variables: variables, Extensions: req.Extensions}, "", nil
+	params := &graphql.RawParams{Query: req.Query, OperationName: req.OperationName, Variables: variables, Extensions: req.Extensions}
+	for _, file := range uploads {
+		if err := file.place(params); err != nil {
+			return nil, codeBadRequest, err
+		}
+	}
+	return params, "", nil
 }
 
 func mediaType(r *http.Request) string {
@@ -113,20 +148,22 @@ func refuse(w http.ResponseWriter, r *http.Request, code core.Code, err error) {
 	respond(w, r, status, &graphql.Response{Errors: gqlerror.List{coded(code, "%v", err)}})
 }
 
-// respond writes data as gqlgen made it, and leaves it out where nothing was executed.
 func respond(w http.ResponseWriter, r *http.Request, status int, response *graphql.Response) {
 	w.Header().Set("Content-Type", mediaType(r)+"; charset=utf-8")
 	w.Header().Set("Cache-Control", "no-store")
 	w.WriteHeader(status)
-	parts, lead := [][]byte{}, "{"
+	_, _ = w.Write(encode(response))
+}
+
+// encode takes data as gqlgen made it, and leaves it out where nothing was executed.
+func encode(response *graphql.Response) []byte {
+	text, lead := make([]byte, 0, len(response.Data)+16), "{"
 	if len(response.Errors) > 0 {
 		errs, _ := json.Marshal(response.Errors[:min(len(response.Errors), maxErrors)])
-		parts, lead = append(parts, []byte(`{"errors":`), errs), ","
+		text, lead = append(append(text, `{"errors":`...), errs...), ","
 	}
 	if response.Data != nil {
-		parts = append(parts, []byte(lead+`"data":`), response.Data)
+		text = append(append(text, lead+`"data":`...), response.Data...)
 	}
-	for _, part := range append(parts, []byte("}\n")) {
-		_, _ = w.Write(part)
-	}
+	return append(text, "}\n"...)
 }

@@ -15,6 +15,7 @@ import (
 // Limits on a request.
 const (
 	maxBody           = 4 << 20
+	maxMultipartBody  = 25 << 20
 	maxBodiesInFlight = 128 << 20
 	maxTokens         = 10_000
 	maxDepth          = 20
@@ -77,7 +78,7 @@ func (s *scale) weigh(selections ast.SelectionSet) (total weight) {
 
 func (s *scale) weighField(field *ast.Field) weight {
 	below, own := s.weigh(field.SelectionSet), 1
-	if parent := field.ObjectDefinition.Name; parent == "Query" || parent == "Mutation" {
+	if isRoot(field.ObjectDefinition.Name) {
 		own = rootFieldCost
 	}
 	return weight{below.depth + 1, own + s.rows(field)*below.cost}

@@ -14,15 +14,17 @@ import (
 )
 
 type (
-	root     struct{ *manage.Service }
-	query    struct{ *manage.Service }
-	mutation struct{ *manage.Service }
-	provider struct{ *manage.Service }
+	root         struct{ *manage.Service }
+	query        struct{ *manage.Service }
+	mutation     struct{ *manage.Service }
+	subscription struct{ *manage.Service }
+	provider     struct{ *manage.Service }
 )
 
-func (r root) Query() generated.QueryResolver       { return query(r) }
-func (r root) Mutation() generated.MutationResolver { return mutation(r) }
-func (r root) Provider() generated.ProviderResolver { return provider(r) }
+func (r root) Query() generated.QueryResolver               { return query(r) }
+func (r root) Mutation() generated.MutationResolver         { return mutation(r) }
+func (r root) Subscription() generated.SubscriptionResolver { return subscription(r) }
+func (r root) Provider() generated.ProviderResolver         { return provider(r) }
 
 func done(err error) (*model.MutationResult, error) {
 	return &model.MutationResult{Success: err == nil}, err
@@ -42,4 +44,8 @@ func (r mutation) DeleteConnector(ctx context.Context, id string) (*model.Mutati
 
 func (r mutation) DeleteToken(ctx context.Context, id string) (*model.MutationResult, error) {
 	return done(r.Service.DeleteToken(ctx, id))
+}
+
+func (r mutation) DeleteModelPrice(ctx context.Context, name string) (*model.MutationResult, error) {
+	return done(r.Service.DeleteModelPrice(ctx, name))
 }

@@ -45,12 +45,12 @@ func (r query) Event(ctx context.Context, id string) (*view.Event, error) {
 	return view.Events.Find(r.Read(ctx), id)
 }
 
-func (r mutation) StartSession(ctx context.Context, agentID, text string) (*view.Session, error) {
-	return view.Sessions.One(r.Read(ctx))(r.Service.StartSession(ctx, agentID, text))
+func (r mutation) StartSession(ctx context.Context, agentID, text string, images []*manage.Upload) (*view.Session, error) {
+	return view.Sessions.One(r.Read(ctx))(r.Service.StartSession(ctx, agentID, text, images))
 }
 
-func (r mutation) SendMessage(ctx context.Context, sessionID, text string) (*view.AgentRun, error) {
-	return view.Runs.One(r.Read(ctx))(r.Service.SendMessage(ctx, sessionID, text))
+func (r mutation) SendMessage(ctx context.Context, sessionID, text string, images []*manage.Upload) (*view.AgentRun, error) {
+	return view.Runs.One(r.Read(ctx))(r.Service.SendMessage(ctx, sessionID, text, images))
 }
 
 func (r mutation) RetryRun(ctx context.Context, runID string) (*view.AgentRun, error) {

@@ -31,6 +31,7 @@ func (d Database) options(clock clockwork.Clock) store.Options {
 type Config struct {
 	Addr string `default:"127.0.0.1:8080" help:"Address to listen on."`
 	Database
+	ProgramFile     string        `name:"config" placeholder:"FILE" help:"YAML file that names the local tool servers and coding agents that Rouse may start."`
 	PublicURL       string        `name:"public-url" placeholder:"URL" help:"Where senders reach this server, if not at --addr."`
 	CORSOrigins     []string      `name:"cors-origins" placeholder:"ORIGIN" help:"Web origins whose pages may call the API."`
 	ModelTimeout    time.Duration `default:"5m" help:"How long a model may send nothing before its call is tried again."`

@@ -9,19 +9,22 @@ import (
 	"github.com/rs/cors"
 
 	"rouse/graph"
+	"rouse/graph/view"
 	"rouse/internal/source/webhook"
 )
 
 func (s *Server) routes() http.Handler {
-	api := graph.NewHandler(s.service, s.log)
+	s.api = graph.NewHandler(s.service, s.config.CORSOrigins, s.log)
+	shared := func(handler http.Handler) http.Handler { return handler }
 	// With no origin listed, the library would allow them all.
 	if len(s.config.CORSOrigins) > 0 {
-		api = cors.New(cors.Options{AllowedOrigins: s.config.CORSOrigins, AllowedHeaders: []string{"*"}, MaxAge: 3600}).Handler(api)
+		shared = cors.New(cors.Options{AllowedOrigins: s.config.CORSOrigins, AllowedHeaders: []string{"*"}, MaxAge: 3600}).Handler
 	}
 	mux := http.NewServeMux()
 	for _, path := range []string{"/graphql", "/graphql/{$}", "/v2", "/v2/{$}"} {
-		mux.Handle(path, api)
+		mux.Handle(path, shared(s.api))
 	}
+	mux.Handle(view.ImagePath+"{id}", shared(http.HandlerFunc(s.api.ServeImage)))
 	mux.Handle("GET /playground", playground.Handler("Rouse", "/graphql"))
 	mux.Handle("GET /{$}", http.RedirectHandler("playground", http.StatusFound))
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") })

@@ -10,20 +10,27 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"path/filepath"
 	"sync"
 	"time"
 
 	"github.com/go-co-op/gocron/v2"
 	"github.com/jonboulle/clockwork"
 
+	"rouse/graph"
 	"rouse/internal/core"
+	"rouse/internal/deliver"
 	"rouse/internal/dispatch"
 	"rouse/internal/manage"
 	"rouse/internal/outbound"
+	"rouse/internal/outside/acp"
+	"rouse/internal/outside/callback"
+	"rouse/internal/program"
 	"rouse/internal/provider/anthropic"
 	"rouse/internal/provider/openai"
 	"rouse/internal/run"
 	"rouse/internal/store"
+	"rouse/internal/tool"
 )
 
 // lastWords is how long requests in flight get to finish, at the least.
@@ -41,6 +48,9 @@ type Server struct {
 	runner     *run.Runner
 	service    *manage.Service
 	client     *http.Client
+	toolbox    *tool.Pool
+	deliverer  *deliver.Deliverer
+	api        *graph.Handler
 	timers     gocron.Scheduler
 	http       *http.Server
 	failed     chan error
@@ -56,6 +66,10 @@ func Start(ctx context.Context, config Config, log *slog.Logger, out io.Writer) 
 	if err := config.clean(); err != nil {
 		return nil, err
 	}
+	programs, err := program.Load(config.ProgramFile)
+	if err != nil {
+		return nil, err
+	}
 	s := &Server{config: config, log: log, client: outbound.NewClient(), failed: make(chan error, 1)}
 	if s.store, err = store.Open(ctx, config.options(config.Clock)); err != nil {
 		return nil, err
@@ -65,7 +79,9 @@ func Start(ctx context.Context, config Config, log *slog.Logger, out io.Writer) 
 		return nil, errors.Join(fmt.Errorf("%w; choose another address with --addr", err), s.store.Close())
 	}
 	s.URL = localURL(listener)
-	s.wire()
+	if err := s.wire(ctx, programs); err != nil {
+		return nil, errors.Join(err, listener.Close(), s.store.Close())
+	}
 	greeting, err := s.greeting(asOperator(ctx))
 	if err == nil {
 		// A new token exists from here on, so it is shown whatever follows.
@@ -73,7 +89,7 @@ func Start(ctx context.Context, config Config, log *slog.Logger, out io.Writer) 
 		err = s.runner.Resume(ctx)
 	}
 	if err == nil {
-		err = s.startTimers()
+		err = errors.Join(s.deliverer.Start(), s.startTimers())
 	}
 	if err != nil {
 		return nil, errors.Join(err, listener.Close(), s.Stop())
@@ -82,20 +98,32 @@ func Start(ctx context.Context, config Config, log *slog.Logger, out io.Writer) 
 	return s, nil
 }
 
-func (s *Server) wire() {
+func (s *Server) wire(ctx context.Context, programs program.Catalog) error {
+	workDir, err := filepath.Abs(filepath.Join(s.config.Data, "agents"))
+	if err != nil {
+		return err
+	}
+	s.deliverer, err = deliver.New(ctx, deliver.Options{Store: s.store, Client: s.client, Clock: s.config.Clock, Log: s.log})
+	if err != nil {
+		return err
+	}
+	s.toolbox = tool.New(s.client)
 	s.dispatcher = dispatch.New(s.store, s.log)
 	s.runner = run.New(run.Options{
 		Store: s.store, Clock: s.config.Clock, Log: s.log, Silence: s.config.ModelTimeout,
-		Models: map[core.ProviderKind]core.Model{core.ProviderOpenAI: openai.New(s.client), core.ProviderAnthropic: anthropic.New(s.client)},
+		Models:  map[core.ProviderKind]core.Model{core.ProviderOpenAI: openai.New(s.client), core.ProviderAnthropic: anthropic.New(s.client)},
+		Toolbox: s.toolbox, Programs: programs, Callbacks: callback.New(s.client, s.config.Clock), Local: acp.New(), WorkDir: workDir,
+		Ended: s.deliverer.RunEnded,
 	})
 	s.service = manage.New(manage.Options{
-		Store: s.store, Dispatcher: s.dispatcher, Runner: s.runner, Clock: s.config.Clock,
+		Store: s.store, Dispatcher: s.dispatcher, Runner: s.runner, Deliverer: s.deliverer, Clock: s.config.Clock,
 		BaseURL: cmp.Or(s.config.PublicURL, s.URL), AdminToken: s.config.AdminToken,
 	})
 	s.http = &http.Server{
 		Handler: s.routes(), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
 		ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
 	}
+	return nil
 }
 
 // Wait stops the server once ctx ends or its listener fails.
@@ -123,10 +151,12 @@ func (s *Server) Stop() error {
 	ctx, cancel := context.WithTimeout(context.Background(), s.config.ShutdownTimeout)
 	defer cancel()
 	s.runner.Drain(ctx)
-	// Timers go last: they keep the leases of draining runs alive.
-	var err error
+	s.api.EndStreams()
+	parts.Go(s.toolbox.Close)
+	// These outlast the runs, to keep their leases alive and to send their replies.
+	err := s.deliverer.Stop(ctx)
 	if s.timers != nil {
-		err = s.timers.Shutdown()
+		err = errors.Join(err, s.timers.Shutdown())
 	}
 	parts.Wait()
 	s.client.CloseIdleConnections()

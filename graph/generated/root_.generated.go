@@ -24,6 +24,7 @@ type ResolverRoot interface {
 	Mutation() MutationResolver
 	Provider() ProviderResolver
 	Query() QueryResolver
+	Subscription() SubscriptionResolver
 }
 
 type DirectiveRoot struct {
@@ -54,14 +55,20 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 		return graphql.NewInputUnmarshalerIndex(
 			graphql.NewInputUnmarshaler("AgentPolicyPatchInput", ec.unmarshalInputAgentPolicyPatchInput),
 			graphql.NewInputUnmarshaler("AgentSettingsInput", ec.unmarshalInputAgentSettingsInput),
+			graphql.NewInputUnmarshaler("ConnectCustomAgentInput", ec.unmarshalInputConnectCustomAgentInput),
+			graphql.NewInputUnmarshaler("ConnectExternalAgentSyncInput", ec.unmarshalInputConnectExternalAgentSyncInput),
 			graphql.NewInputUnmarshaler("ConnectorInput", ec.unmarshalInputConnectorInput),
 			graphql.NewInputUnmarshaler("ConnectorUpdate", ec.unmarshalInputConnectorUpdate),
+			graphql.NewInputUnmarshaler("CreateAgentInput", ec.unmarshalInputCreateAgentInput),
 			graphql.NewInputUnmarshaler("CreateBlankAgentInput", ec.unmarshalInputCreateBlankAgentInput),
 			graphql.NewInputUnmarshaler("ProviderInput", ec.unmarshalInputProviderInput),
 			graphql.NewInputUnmarshaler("ProviderUpdate", ec.unmarshalInputProviderUpdate),
 			graphql.NewInputUnmarshaler("RouteInput", ec.unmarshalInputRouteInput),
 			graphql.NewInputUnmarshaler("RouteUpdate", ec.unmarshalInputRouteUpdate),
+			graphql.NewInputUnmarshaler("ToolServerInput", ec.unmarshalInputToolServerInput),
+			graphql.NewInputUnmarshaler("ToolServerUpdate", ec.unmarshalInputToolServerUpdate),
 			graphql.NewInputUnmarshaler("UpdateAgentInput", ec.unmarshalInputUpdateAgentInput),
+			graphql.NewInputUnmarshaler("UpdateCustomAgentInput", ec.unmarshalInputUpdateCustomAgentInput),
 		)
 	}
 	first := true
@@ -106,6 +113,23 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			ctx = graphql.WithLazyInputUnmarshalerIndex(ctx, inputUnmarshalers)
 			data := ec._Mutation(ctx, opCtx.Operation.SelectionSet)
 			var buf bytes.Buffer
+			data.MarshalGQL(&buf)
+
+			return &graphql.Response{
+				Data: buf.Bytes(),
+			}
+		}
+	case ast.Subscription:
+		next := ec._Subscription(ctx, opCtx.Operation.SelectionSet)
+
+		var buf bytes.Buffer
+		return func(ctx context.Context) *graphql.Response {
+			buf.Reset()
+			data := next(ctx)
+
+			if data == nil {
+				return nil
+			}
 			data.MarshalGQL(&buf)
 
 			return &graphql.Response{
@@ -165,6 +189,8 @@ type Query {
     "The agent."
     agent_id: ID!
   ): [AgentActiveTrigger!]
+  "The skills, oldest first."
+  agent_skills_catalog: [AgentSkillCatalogEntry!]
   "An agent's runs, newest first."
   agent_runs(
     "The agent."
@@ -193,6 +219,11 @@ type Query {
 
 "Changes. They need the role OPERATOR, except where a field says ADMIN."
 type Mutation {
+  "Makes an inactive agent whose profile, goal and plan the default provider writes, in one model call."
+  create_agent(
+    "What the agent is for."
+    input: CreateAgentInput!
+  ): CustomAgent
   "Makes an inactive agent, without calling a model."
   create_blank_agent(
     "Its profile."
@@ -205,7 +236,7 @@ type Mutation {
     "The changes."
     input: UpdateAgentInput!
   ): CustomAgent
-  "Stops an agent's runs and removes its triggers. Its sessions stay readable."
+  "Stops an agent's runs and removes its triggers and memory. Its sessions stay readable."
   delete_agent(
     "The agent."
     id: ID!
@@ -245,6 +276,44 @@ type Mutation {
     "The trigger, from agent_active_triggers."
     node_id: ID!
   ): MutationResult
+  "Stores a skill."
+  create_agent_skill(
+    "Its name."
+    name: String!
+    "Its instructions, in Markdown."
+    content: String!
+    "When to use it."
+    description: String
+  ): AgentSkillCatalogEntry
+  "Adds a skill to an agent's system prompt."
+  add_skill_to_agent(
+    "The agent."
+    agent_id: ID!
+    "The skill."
+    skill_id: ID!
+  ): MutationResult
+  "Takes a skill from an agent."
+  remove_skill_from_agent(
+    "The agent."
+    agent_id: ID!
+    "The skill."
+    skill_id: ID!
+  ): MutationResult
+  "ADMIN. Makes an inactive agent whose runs are signed calls to your URL, and shows its secrets this once."
+  connect_external_agent_sync(
+    "The agent."
+    input: ConnectExternalAgentSyncInput!
+  ): ConnectExternalAgentResult
+  "Renames an outside agent or, with ADMIN, moves its callback."
+  update_custom_agent(
+    "The changes."
+    input: UpdateCustomAgentInput!
+  ): UpdateCustomAgentPayload
+  "Deletes an outside agent, and revokes its token."
+  disconnect_external_agent(
+    "The agent."
+    id: ID!
+  ): DisconnectExternalAgentPayload
 }
 
 "An agent: what triggers wake."
@@ -379,7 +448,7 @@ enum KnowledgeState {
 type AgentPolicyInfo {
   "The policy's id."
   id: ID!
-  "The tool that it covers."
+  "The tool that it covers: server/tool, or server/* for all of a server's."
   target_id: ID
   "What it does: requires_approval."
   policy_type: String!
@@ -457,7 +526,7 @@ type AgentRun {
   summary: String
   "The start of the answer, on one line."
   short_summary: String
-  "success, dry_run, failure or stopped; null until the run ends."
+  "success, tool_errors, nothing_to_report, dry_run, failure or stopped; null until the run ends."
   outcome_status: String
   "Why the run has its status, where that needs saying."
   outcome_reason: String
@@ -618,6 +687,18 @@ enum AgentRunEventKind {
   STEP_SUMMARY
 }
 
+"A request for an agent."
+input CreateAgentInput {
+  "What the agent should do, in your own words."
+  prompt: String!
+  "Its model: one of AgentModel's names, or a vendor's id."
+  agent_model: String
+  "Rouse keeps no knowledge files: must be empty."
+  pending_file_ids: [ID!]
+  "Accepted and not kept."
+  creation_source: String
+}
+
 "A new agent's profile."
 input CreateBlankAgentInput {
   "Its name. Default: Agent and its id."
@@ -658,7 +739,7 @@ input UpdateAgentInput {
 
 "Switches a policy on or off."
 input AgentPolicyPatchInput {
-  "The tool that it covers."
+  "The tool that it covers: server/tool, or server/* for all of a server's."
   target_id: ID!
   "requires_approval."
   policy_type: String!
@@ -715,8 +796,68 @@ type UpsertTriggerOnJobResult {
   "The trigger, as agent_active_triggers lists it."
   node_id: ID!
 }
+
+"A new outside agent."
+input ConnectExternalAgentSyncInput {
+  "An agent behind a callback. Required."
+  custom: ConnectCustomAgentInput
+}
+
+"An agent behind a callback."
+input ConnectCustomAgentInput {
+  "Its name."
+  name: String!
+  "Where its runs are posted."
+  callback_url: String!
+}
+
+"A new outside agent's secrets, which are never shown again."
+type ConnectExternalAgentResult {
+  "The agent."
+  agent_id: ID
+  "The key of x-monday-signature."
+  signing_secret: String
+  "A token that reaches only this agent."
+  api_token: String
+  "How to answer the callback."
+  instructions: String
+}
+
+"Changes to an outside agent."
+input UpdateCustomAgentInput {
+  "The agent."
+  agent_id: Int!
+  "Its name."
+  name: String
+  "Where its runs are posted. Changing this makes a new signing secret."
+  callback_url: String
+}
+
+"The result of update_custom_agent."
+type UpdateCustomAgentPayload {
+  "Always true: a failure is an error."
+  success: Boolean
+  "The new secret, if the callback has changed. It is never shown again."
+  signing_secret: String
+}
+
+"The result of disconnect_external_agent."
+type DisconnectExternalAgentPayload {
+  "Always true: a failure is an error."
+  success: Boolean
+}
 `, BuiltIn: false},
-	{Name: "../agent.graphqls", Input: `extend type Mutation {
+	{Name: "../agent.graphqls", Input: `extend type Query {
+  "An agent's memory, by key."
+  agent_memory(
+    "The agent."
+    agent_id: ID!
+  ): [Note!]!
+  "The coding agents that the server's configuration file names."
+  agent_programs: [String!]!
+}
+
+extend type Mutation {
   "Changes an agent's provider, model or limits."
   configure_agent(
     "The agent."
@@ -724,6 +865,88 @@ type UpsertTriggerOnJobResult {
     "The changes."
     input: AgentSettingsInput!
   ): CustomAgent!
+  "ADMIN. Makes an inactive agent whose runs start a local coding agent, over the Agent Client Protocol."
+  connect_local_agent(
+    "Its name."
+    name: String!
+    "One of agent_programs."
+    program: String!
+  ): CustomAgent!
+  "Stores a prompt that a chat message calls up as /name, in place of any of that name."
+  set_agent_command(
+    "The agent."
+    agent_id: ID!
+    "One word."
+    name: String!
+    "The prompt. {args} stands for the rest of the message, which otherwise follows it."
+    prompt: String!
+    "What it is for."
+    description: String
+  ): CustomAgent!
+  "Removes a command."
+  remove_agent_command(
+    "The agent."
+    agent_id: ID!
+    "The command."
+    name: String!
+  ): CustomAgent!
+  "Writes a note in an agent's memory, in place of any with that key."
+  set_agent_note(
+    "The agent."
+    agent_id: ID!
+    "Up to 100 characters. Letter case does not count."
+    key: String!
+    "The note. An agent's notes hold 64 KB together."
+    value: String!
+  ): Note!
+  "Removes a note from an agent's memory."
+  delete_agent_note(
+    "The agent."
+    agent_id: ID!
+    "The note's key."
+    key: String!
+  ): MutationResult!
+  "Changes a skill for every agent that has it."
+  update_agent_skill(
+    "The skill."
+    id: ID!
+    "Its name."
+    name: String
+    "Its instructions."
+    content: String
+    "When to use it."
+    description: String
+  ): AgentSkillCatalogEntry!
+  "Removes a skill that no agent has."
+  delete_agent_skill(
+    "The skill."
+    id: ID!
+  ): MutationResult!
+}
+
+extend type AgentSkillCatalogEntry {
+  "Its instructions."
+  content: String!
+}
+
+"A stored prompt that a chat message calls up as /name."
+type Command {
+  "Its name, without the slash."
+  name: String!
+  "What it is for."
+  description: String
+  "The prompt."
+  prompt: String!
+}
+
+"One entry of an agent's memory."
+type Note {
+  "Its key, in lower case."
+  key: String!
+  "Its text."
+  value: String!
+  "When it was last written."
+  updated_at: Date!
 }
 
 extend type CustomAgent {
@@ -741,6 +964,22 @@ extend type CustomAgent {
   max_output_tokens: Int!
   "How long a run may work."
   max_run_seconds: Int!
+  "How many model calls a run may make."
+  max_steps: Int!
+  "How long a tool may take to answer."
+  max_tool_seconds: Int!
+  "How much of a tool's result is kept."
+  max_tool_result_kb: Int!
+  "Whether it has the built-in memory tools."
+  memory: Boolean!
+  "The tools that it may call, each as server/tool or server/*."
+  tools: [String!]!
+  "Its chat commands."
+  commands: [Command!]!
+  "Where an outside agent's runs are posted."
+  callback_url: String
+  "The local coding agent that does its runs."
+  program: String
 }
 
 "Changes to how an agent runs. A field that is left out or null stays as it is."
@@ -757,6 +996,14 @@ input AgentSettingsInput {
   max_output_tokens: Int
   "How long a run may work, up to a day. A new agent has 1,800."
   max_run_seconds: Int
+  "How many model calls a run may make: 1 to 1,000. A new agent has 25."
+  max_steps: Int
+  "How long a tool may take to answer. A new agent has 120."
+  max_tool_seconds: Int
+  "How much of a tool's result is kept, from its start and its end: 1 to 1,024. A new agent has 64."
+  max_tool_result_kb: Int
+  "Whether it has the built-in memory tools. A new agent has not, since they need a model that can call tools."
+  memory: Boolean
 }
 `, BuiltIn: false},
 	{Name: "../connector.graphqls", Input: `extend type Query {
@@ -993,6 +1240,8 @@ enum Outcome {
 	{Name: "../provider.graphqls", Input: `extend type Query {
   "The providers, oldest first."
   providers: [Provider!]!
+  "The known prices, by model."
+  model_prices: [ModelPrice!]!
 }
 
 extend type Mutation {
@@ -1013,6 +1262,47 @@ extend type Mutation {
     "The provider."
     id: ID!
   ): MutationResult!
+  "ADMIN. Makes one small model call."
+  test_provider(
+    "The provider."
+    id: ID!
+    "The model to try. Default: the provider's."
+    model: String
+  ): ProviderTest!
+  "ADMIN. Says what a model costs from now on, in a currency of your choice."
+  set_model_price(
+    "The model's id, as you ask for it or as its provider reports it."
+    model: String!
+    "The price of a million input tokens."
+    input_per_million: Float!
+    "The price of a million output tokens."
+    output_per_million: Float!
+  ): ModelPrice!
+  "ADMIN. Makes a model's price unknown."
+  delete_model_price(
+    "The model's id."
+    model: String!
+  ): MutationResult!
+}
+
+"The result of test_provider."
+type ProviderTest {
+  "Whether the model answered."
+  ok: Boolean!
+  "The provider's own words, if it did not."
+  error: String
+  "The model that answered."
+  model: String
+}
+
+"What a model costs."
+type ModelPrice {
+  "The model's id, in lower case."
+  model: String!
+  "The price of a million input tokens."
+  input_per_million: Float!
+  "The price of a million output tokens."
+  output_per_million: Float!
 }
 
 "A model API that agents think with."
@@ -1075,6 +1365,102 @@ input ProviderUpdate {
   make_default: Boolean
 }
 `, BuiltIn: false},
+	{Name: "../reply.graphqls", Input: `extend type Query {
+  "Replies, newest first."
+  replies(
+    "Only this agent's."
+    agent_id: ID
+    "Only those in this state."
+    state: ReplyState
+    "The most to give: 1 to 500."
+    limit: Int = 50
+    "The previous page's cursor."
+    cursor: String
+  ): ReplyPage!
+}
+
+extend type Mutation {
+  "ADMIN. Has the answers of a trigger's completed runs posted to a URL, signed as Standard Webhooks."
+  set_trigger_reply(
+    "The trigger."
+    node_id: ID!
+    "Where to post. Null or an empty string stops the replies."
+    url: String
+    "The signing secret: whsec_ and base64. Default: a random one whenever the URL changes."
+    secret: String
+  ): ReplyTarget!
+  "Sends a reply again now, under the same delivery id, to where its trigger now says. No model is called."
+  resend_reply(
+    "The reply."
+    id: ID!
+  ): Reply!
+}
+
+extend type AgentRun {
+  "The replies that carry its answer."
+  replies: [Reply!]!
+}
+
+"Where a trigger sends answers."
+type ReplyTarget {
+  "The trigger."
+  node_id: ID!
+  "Where it posts."
+  url: String
+  "The signing secret, shown only when it is new."
+  secret: String
+}
+
+"A page of replies."
+type ReplyPage {
+  "The replies, newest first."
+  items: [Reply!]!
+  "Pass it to get the next page. Null on the last."
+  cursor: String
+  "How many there are on all pages."
+  total: Int!
+}
+
+"A run's answer on its way to where its trigger says."
+type Reply {
+  "The reply's id."
+  id: ID!
+  "Its run."
+  run_id: ID!
+  "Its agent."
+  agent_id: ID!
+  "Its trigger."
+  node_id: ID!
+  "The webhook-id header, which is the same on every attempt."
+  delivery_id: String!
+  "Where it stands."
+  state: ReplyState!
+  "Why it has not arrived."
+  reason: String
+  "Where the last attempt went."
+  target: String!
+  "How often it has been tried since it was queued or sent again."
+  attempts: Int!
+  "When its run ended."
+  created_at: Date!
+  "When it is tried next."
+  next_attempt_at: Date
+  "When it last arrived."
+  sent_at: Date
+}
+
+"Where a reply stands."
+enum ReplyState {
+  "It will be tried, or tried again."
+  PENDING
+  "It arrived."
+  SENT
+  "Rouse has given up; resend_reply tries again."
+  FAILED
+  "The agent had nothing to report."
+  SKIPPED
+}
+`, BuiltIn: false},
 	{Name: "../session.graphqls", Input: `extend enum RunStatus {
   "Waiting for one of its agent's slots."
   QUEUED
@@ -1109,15 +1495,19 @@ extend type Mutation {
   start_session(
     "The agent."
     agent_id: ID!
-    "The first message."
+    "The first message, or a /command."
     text: String!
+    "Up to 10 PNG, JPEG, GIF or WebP images of 5 MB each, in a multipart request."
+    images: [Upload!]
   ): Session!
   "Adds a message to a session from any source. Its run waits for the session's earlier ones."
   send_message(
     "The session."
     session_id: ID!
-    "The message."
+    "The message, or a /command."
     text: String!
+    "Up to 10 PNG, JPEG, GIF or WebP images of 5 MB each, in a multipart request."
+    images: [Upload!]
   ): AgentRun!
   "Ends a run that has not finished."
   stop_run(
@@ -1206,8 +1596,82 @@ type Message {
   role: MessageRole!
   "What was said."
   text: String!
+  "The images that came with it."
+  images: [Image!]!
+  "The tools that the agent asks for in it."
+  tool_calls: [ToolCall!]!
+  "For a tool's message: the call that it answers."
+  call_id: String
+  "For a tool's message: whether the call failed."
+  failed: Boolean!
   "When it was stored."
   created_at: Date!
+}
+
+"A model's request for a tool."
+type ToolCall {
+  "The call's id."
+  id: String!
+  "The tool, as the model names it."
+  name: String!
+  "The arguments, as the model wrote them."
+  arguments: String!
+}
+
+"A file in a multipart request."
+scalar Upload
+
+"A stored image."
+type Image {
+  "The image's id."
+  id: ID!
+  "Its type, found from its bytes."
+  media_type: String!
+  "Its length in bytes."
+  size: Int!
+  "The path on this server that gives it, to a request with a token."
+  path: String!
+}
+`, BuiltIn: false},
+	{Name: "../subscription.graphqls", Input: `"Live updates, over graphql-transport-ws or server-sent events."
+type Subscription {
+  "A session's steps, and its answers as they are written. It stays open for follow-ups."
+  session_updates(
+    "The session."
+    session_id: ID!
+    "The last cursor that you saw. Default: from the session's start."
+    after: ID
+  ): SessionUpdate!
+  "Each new event, with its decisions."
+  event_added(
+    "Only events that came through this connector."
+    connector_id: ID
+    "Only events that met this agent."
+    agent_id: ID
+    "The last event id that you saw, or 0 for all. Default: from now."
+    after: ID
+  ): Event!
+  "Each new run, as it stands when it is sent."
+  run_added(
+    "Only this agent's."
+    agent_id: ID
+    "The last run_id that you saw, or 0 for all. Default: from now."
+    after: ID
+  ): AgentRun!
+}
+
+"News of a session: either a step or a piece of text."
+type SessionUpdate {
+  "Pass it as ` + "`" + `after` + "`" + ` to go on from here when you connect again."
+  cursor: ID
+  "The run that it is about."
+  run_id: ID!
+  "A step that was stored."
+  step: AgentRunEvent
+  "The next piece of an answer. The pieces add up to the text of the STEP_COMPLETED that follows them."
+  text: String
+  "True on an answer's first piece: discard any unfinished text that you hold."
+  restart: Boolean!
 }
 `, BuiltIn: false},
 	{Name: "../token.graphqls", Input: `extend type Query {
@@ -1247,7 +1711,7 @@ enum Role {
   READER
   "Also manages agents, triggers and sessions."
   OPERATOR
-  "Also manages providers, connectors and tokens."
+  "Also manages providers, connectors, tokens, tools, reply and callback URLs, and local programs."
   ADMIN
 }
 
@@ -1259,6 +1723,8 @@ type Token {
   name: String!
   "What it may do."
   role: Role!
+  "For an outside agent's token: the one agent that it reaches."
+  agent_id: ID
   "When it was made."
   created_at: Date
 }
@@ -1269,6 +1735,125 @@ type NewToken {
   id: ID!
   "The text for the Authorization header. It is never shown again."
   token: String!
+}
+`, BuiltIn: false},
+	{Name: "../tool.graphqls", Input: `extend type Query {
+  "The MCP servers that agents can be given tools from."
+  tool_servers: [ToolServer!]!
+  "OPERATOR. Asks a tool server for its tools, which also tests it."
+  tools(
+    "The server's name, or ` + "`" + `memory` + "`" + ` for the built-in tools."
+    server: String!
+  ): [Tool!]!
+  "The tool calls that wait for a person: the 500 oldest."
+  approvals(
+    "Only this agent's."
+    agent_id: ID
+  ): [Approval!]!
+}
+
+extend type Mutation {
+  "ADMIN. Registers an MCP server that speaks streamable HTTP. Local programs go in the server's configuration file."
+  create_tool_server(
+    "The tool server."
+    input: ToolServerInput!
+  ): ToolServer!
+  "ADMIN. Changes a registered tool server."
+  update_tool_server(
+    "The tool server."
+    id: ID!
+    "The changes."
+    input: ToolServerUpdate!
+  ): ToolServer!
+  "ADMIN. Removes a registered tool server that no agent uses."
+  delete_tool_server(
+    "The tool server."
+    id: ID!
+  ): MutationResult!
+  "ADMIN. Replaces the list of tools that an agent may call."
+  set_agent_tools(
+    "The agent."
+    agent_id: ID!
+    "Each as server/tool, or server/* for all of a server's."
+    tools: [String!]!
+  ): CustomAgent!
+  "Approves or denies a tool call, and lets its run go on."
+  decide_approval(
+    "The approval."
+    id: ID!
+    "True to make the call."
+    approve: Boolean!
+    "A remark. The model reads that of a denial."
+    note: String
+  ): AgentRun!
+}
+
+"An MCP server."
+type ToolServer {
+  "Its id. Null for one from the configuration file."
+  id: ID
+  "Its name, which starts the ids of its tools."
+  name: String!
+  "Whether it is a program from the configuration file."
+  is_local: Boolean!
+  "Its endpoint."
+  url: String
+  "The header that carries its token, if not Authorization."
+  header: String
+  "Whether a token is stored. The token itself cannot be read."
+  has_token: Boolean!
+}
+
+"A tool that a server offers."
+type Tool {
+  "server/tool, for set_agent_tools and policies."
+  id: ID!
+  "Its name at its server."
+  name: String!
+  "What its server says of it."
+  description: String
+  "The JSON Schema of its arguments."
+  input_schema: JSON
+}
+
+"A tool call that waits for a person."
+type Approval {
+  "The id for decide_approval: that of the run's ACTION_INTENT step."
+  id: ID!
+  "The run that waits."
+  run_id: ID!
+  "Its session."
+  session_id: ID!
+  "The tool."
+  tool: String!
+  "The exact arguments that it would be called with."
+  arguments: String!
+  "When it was asked for."
+  created_at: Date!
+  "When it is denied if nobody has decided."
+  expires_at: Date!
+}
+
+"A new tool server."
+input ToolServerInput {
+  "Letters, digits and dashes. It cannot change."
+  name: String!
+  "Its endpoint."
+  url: String!
+  "The header that carries token as it is. Default: Authorization, after Bearer."
+  header: String
+  "Its credential. Stored encrypted, and never shown."
+  token: String
+}
+
+"Changes to a tool server. A field that is left out or null stays as it is; an empty string clears it."
+input ToolServerUpdate {
+  "Its endpoint. Changing this needs token again."
+  url: String
+  "The header that carries token as it is."
+  header: String
+  "Its credential."
+  token: String
 }
 `, BuiltIn: false},
 	{Name: "../trigger.graphqls", Input: `extend type Query {
@@ -1352,6 +1937,8 @@ extend type AgentActiveTrigger {
   next_fire_at: Date
   "Where a route's senders post."
   url: String
+  "Where its runs' answers are sent."
+  reply_url: String
 }
 
 "A trigger that hangs on a connector."
@@ -1374,6 +1961,8 @@ type Route {
   paused: Boolean!
   "When it fires, and why it cannot if it cannot."
   description: String
+  "Where its runs' answers are sent."
+  reply_url: String
 }
 
 "A new route."
@@ -1429,6 +2018,8 @@ func (ec *executionContext) childFields_AgentActiveTrigger(ctx context.Context, 
 		return ec.fieldContext_AgentActiveTrigger_next_fire_at(ctx, field)
 	case "url":
 		return ec.fieldContext_AgentActiveTrigger_url(ctx, field)
+	case "reply_url":
+		return ec.fieldContext_AgentActiveTrigger_reply_url(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type AgentActiveTrigger", field.Name)
 }
@@ -1531,6 +2122,8 @@ func (ec *executionContext) childFields_AgentRun(ctx context.Context, field grap
 		return ec.fieldContext_AgentRun_executed_as_user_id(ctx, field)
 	case "events":
 		return ec.fieldContext_AgentRun_events(ctx, field)
+	case "replies":
+		return ec.fieldContext_AgentRun_replies(ctx, field)
 	case "session_id":
 		return ec.fieldContext_AgentRun_session_id(ctx, field)
 	case "created_at":
@@ -1571,6 +2164,20 @@ func (ec *executionContext) childFields_AgentRunTokenUsage(ctx context.Context, 
 	return nil, fmt.Errorf("no field named %q was found under type AgentRunTokenUsage", field.Name)
 }
 
+func (ec *executionContext) childFields_AgentSkillCatalogEntry(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "id":
+		return ec.fieldContext_AgentSkillCatalogEntry_id(ctx, field)
+	case "name":
+		return ec.fieldContext_AgentSkillCatalogEntry_name(ctx, field)
+	case "description":
+		return ec.fieldContext_AgentSkillCatalogEntry_description(ctx, field)
+	case "content":
+		return ec.fieldContext_AgentSkillCatalogEntry_content(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type AgentSkillCatalogEntry", field.Name)
+}
+
 func (ec *executionContext) childFields_AgentStateResult(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "success":
@@ -1593,6 +2200,52 @@ func (ec *executionContext) childFields_AgentTriggerCatalogEntry(ctx context.Con
 		return ec.fieldContext_AgentTriggerCatalogEntry_required_fields(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type AgentTriggerCatalogEntry", field.Name)
+}
+
+func (ec *executionContext) childFields_Approval(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "id":
+		return ec.fieldContext_Approval_id(ctx, field)
+	case "run_id":
+		return ec.fieldContext_Approval_run_id(ctx, field)
+	case "session_id":
+		return ec.fieldContext_Approval_session_id(ctx, field)
+	case "tool":
+		return ec.fieldContext_Approval_tool(ctx, field)
+	case "arguments":
+		return ec.fieldContext_Approval_arguments(ctx, field)
+	case "created_at":
+		return ec.fieldContext_Approval_created_at(ctx, field)
+	case "expires_at":
+		return ec.fieldContext_Approval_expires_at(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Approval", field.Name)
+}
+
+func (ec *executionContext) childFields_Command(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "name":
+		return ec.fieldContext_Command_name(ctx, field)
+	case "description":
+		return ec.fieldContext_Command_description(ctx, field)
+	case "prompt":
+		return ec.fieldContext_Command_prompt(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Command", field.Name)
+}
+
+func (ec *executionContext) childFields_ConnectExternalAgentResult(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "agent_id":
+		return ec.fieldContext_ConnectExternalAgentResult_agent_id(ctx, field)
+	case "signing_secret":
+		return ec.fieldContext_ConnectExternalAgentResult_signing_secret(ctx, field)
+	case "api_token":
+		return ec.fieldContext_ConnectExternalAgentResult_api_token(ctx, field)
+	case "instructions":
+		return ec.fieldContext_ConnectExternalAgentResult_instructions(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type ConnectExternalAgentResult", field.Name)
 }
 
 func (ec *executionContext) childFields_Connector(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -1669,6 +2322,22 @@ func (ec *executionContext) childFields_CustomAgent(ctx context.Context, field g
 		return ec.fieldContext_CustomAgent_max_output_tokens(ctx, field)
 	case "max_run_seconds":
 		return ec.fieldContext_CustomAgent_max_run_seconds(ctx, field)
+	case "max_steps":
+		return ec.fieldContext_CustomAgent_max_steps(ctx, field)
+	case "max_tool_seconds":
+		return ec.fieldContext_CustomAgent_max_tool_seconds(ctx, field)
+	case "max_tool_result_kb":
+		return ec.fieldContext_CustomAgent_max_tool_result_kb(ctx, field)
+	case "memory":
+		return ec.fieldContext_CustomAgent_memory(ctx, field)
+	case "tools":
+		return ec.fieldContext_CustomAgent_tools(ctx, field)
+	case "commands":
+		return ec.fieldContext_CustomAgent_commands(ctx, field)
+	case "callback_url":
+		return ec.fieldContext_CustomAgent_callback_url(ctx, field)
+	case "program":
+		return ec.fieldContext_CustomAgent_program(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type CustomAgent", field.Name)
 }
@@ -1705,6 +2374,14 @@ func (ec *executionContext) childFields_Decision(ctx context.Context, field grap
 		return ec.fieldContext_Decision_run_id(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Decision", field.Name)
+}
+
+func (ec *executionContext) childFields_DisconnectExternalAgentPayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "success":
+		return ec.fieldContext_DisconnectExternalAgentPayload_success(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type DisconnectExternalAgentPayload", field.Name)
 }
 
 func (ec *executionContext) childFields_Event(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -1749,6 +2426,20 @@ func (ec *executionContext) childFields_EventPage(ctx context.Context, field gra
 	return nil, fmt.Errorf("no field named %q was found under type EventPage", field.Name)
 }
 
+func (ec *executionContext) childFields_Image(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "id":
+		return ec.fieldContext_Image_id(ctx, field)
+	case "media_type":
+		return ec.fieldContext_Image_media_type(ctx, field)
+	case "size":
+		return ec.fieldContext_Image_size(ctx, field)
+	case "path":
+		return ec.fieldContext_Image_path(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Image", field.Name)
+}
+
 func (ec *executionContext) childFields_Message(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "id":
@@ -1759,10 +2450,30 @@ func (ec *executionContext) childFields_Message(ctx context.Context, field graph
 		return ec.fieldContext_Message_role(ctx, field)
 	case "text":
 		return ec.fieldContext_Message_text(ctx, field)
+	case "images":
+		return ec.fieldContext_Message_images(ctx, field)
+	case "tool_calls":
+		return ec.fieldContext_Message_tool_calls(ctx, field)
+	case "call_id":
+		return ec.fieldContext_Message_call_id(ctx, field)
+	case "failed":
+		return ec.fieldContext_Message_failed(ctx, field)
 	case "created_at":
 		return ec.fieldContext_Message_created_at(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Message", field.Name)
+}
+
+func (ec *executionContext) childFields_ModelPrice(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "model":
+		return ec.fieldContext_ModelPrice_model(ctx, field)
+	case "input_per_million":
+		return ec.fieldContext_ModelPrice_input_per_million(ctx, field)
+	case "output_per_million":
+		return ec.fieldContext_ModelPrice_output_per_million(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type ModelPrice", field.Name)
 }
 
 func (ec *executionContext) childFields_MutationResult(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -1783,6 +2494,18 @@ func (ec *executionContext) childFields_NewToken(ctx context.Context, field grap
 		return ec.fieldContext_NewToken_token(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type NewToken", field.Name)
+}
+
+func (ec *executionContext) childFields_Note(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "key":
+		return ec.fieldContext_Note_key(ctx, field)
+	case "value":
+		return ec.fieldContext_Note_value(ctx, field)
+	case "updated_at":
+		return ec.fieldContext_Note_updated_at(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Note", field.Name)
 }
 
 func (ec *executionContext) childFields_Provider(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -1807,6 +2530,72 @@ func (ec *executionContext) childFields_Provider(ctx context.Context, field grap
 	return nil, fmt.Errorf("no field named %q was found under type Provider", field.Name)
 }
 
+func (ec *executionContext) childFields_ProviderTest(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "ok":
+		return ec.fieldContext_ProviderTest_ok(ctx, field)
+	case "error":
+		return ec.fieldContext_ProviderTest_error(ctx, field)
+	case "model":
+		return ec.fieldContext_ProviderTest_model(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type ProviderTest", field.Name)
+}
+
+func (ec *executionContext) childFields_Reply(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "id":
+		return ec.fieldContext_Reply_id(ctx, field)
+	case "run_id":
+		return ec.fieldContext_Reply_run_id(ctx, field)
+	case "agent_id":
+		return ec.fieldContext_Reply_agent_id(ctx, field)
+	case "node_id":
+		return ec.fieldContext_Reply_node_id(ctx, field)
+	case "delivery_id":
+		return ec.fieldContext_Reply_delivery_id(ctx, field)
+	case "state":
+		return ec.fieldContext_Reply_state(ctx, field)
+	case "reason":
+		return ec.fieldContext_Reply_reason(ctx, field)
+	case "target":
+		return ec.fieldContext_Reply_target(ctx, field)
+	case "attempts":
+		return ec.fieldContext_Reply_attempts(ctx, field)
+	case "created_at":
+		return ec.fieldContext_Reply_created_at(ctx, field)
+	case "next_attempt_at":
+		return ec.fieldContext_Reply_next_attempt_at(ctx, field)
+	case "sent_at":
+		return ec.fieldContext_Reply_sent_at(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Reply", field.Name)
+}
+
+func (ec *executionContext) childFields_ReplyPage(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "items":
+		return ec.fieldContext_ReplyPage_items(ctx, field)
+	case "cursor":
+		return ec.fieldContext_ReplyPage_cursor(ctx, field)
+	case "total":
+		return ec.fieldContext_ReplyPage_total(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type ReplyPage", field.Name)
+}
+
+func (ec *executionContext) childFields_ReplyTarget(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "node_id":
+		return ec.fieldContext_ReplyTarget_node_id(ctx, field)
+	case "url":
+		return ec.fieldContext_ReplyTarget_url(ctx, field)
+	case "secret":
+		return ec.fieldContext_ReplyTarget_secret(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type ReplyTarget", field.Name)
+}
+
 func (ec *executionContext) childFields_Route(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "node_id":
@@ -1827,6 +2616,8 @@ func (ec *executionContext) childFields_Route(ctx context.Context, field graphql
 		return ec.fieldContext_Route_paused(ctx, field)
 	case "description":
 		return ec.fieldContext_Route_description(ctx, field)
+	case "reply_url":
+		return ec.fieldContext_Route_reply_url(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Route", field.Name)
 }
@@ -1877,6 +2668,22 @@ func (ec *executionContext) childFields_SessionPage(ctx context.Context, field g
 	return nil, fmt.Errorf("no field named %q was found under type SessionPage", field.Name)
 }
 
+func (ec *executionContext) childFields_SessionUpdate(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "cursor":
+		return ec.fieldContext_SessionUpdate_cursor(ctx, field)
+	case "run_id":
+		return ec.fieldContext_SessionUpdate_run_id(ctx, field)
+	case "step":
+		return ec.fieldContext_SessionUpdate_step(ctx, field)
+	case "text":
+		return ec.fieldContext_SessionUpdate_text(ctx, field)
+	case "restart":
+		return ec.fieldContext_SessionUpdate_restart(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type SessionUpdate", field.Name)
+}
+
 func (ec *executionContext) childFields_Token(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "id":
@@ -1885,10 +2692,56 @@ func (ec *executionContext) childFields_Token(ctx context.Context, field graphql
 		return ec.fieldContext_Token_name(ctx, field)
 	case "role":
 		return ec.fieldContext_Token_role(ctx, field)
+	case "agent_id":
+		return ec.fieldContext_Token_agent_id(ctx, field)
 	case "created_at":
 		return ec.fieldContext_Token_created_at(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Token", field.Name)
+}
+
+func (ec *executionContext) childFields_Tool(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "id":
+		return ec.fieldContext_Tool_id(ctx, field)
+	case "name":
+		return ec.fieldContext_Tool_name(ctx, field)
+	case "description":
+		return ec.fieldContext_Tool_description(ctx, field)
+	case "input_schema":
+		return ec.fieldContext_Tool_input_schema(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Tool", field.Name)
+}
+
+func (ec *executionContext) childFields_ToolCall(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "id":
+		return ec.fieldContext_ToolCall_id(ctx, field)
+	case "name":
+		return ec.fieldContext_ToolCall_name(ctx, field)
+	case "arguments":
+		return ec.fieldContext_ToolCall_arguments(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type ToolCall", field.Name)
+}
+
+func (ec *executionContext) childFields_ToolServer(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "id":
+		return ec.fieldContext_ToolServer_id(ctx, field)
+	case "name":
+		return ec.fieldContext_ToolServer_name(ctx, field)
+	case "is_local":
+		return ec.fieldContext_ToolServer_is_local(ctx, field)
+	case "url":
+		return ec.fieldContext_ToolServer_url(ctx, field)
+	case "header":
+		return ec.fieldContext_ToolServer_header(ctx, field)
+	case "has_token":
+		return ec.fieldContext_ToolServer_has_token(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type ToolServer", field.Name)
 }
 
 func (ec *executionContext) childFields_TriggerFieldSchema(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -1911,6 +2764,16 @@ func (ec *executionContext) childFields_TriggerRequiredField(ctx context.Context
 		return ec.fieldContext_TriggerRequiredField_optional(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type TriggerRequiredField", field.Name)
+}
+
+func (ec *executionContext) childFields_UpdateCustomAgentPayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "success":
+		return ec.fieldContext_UpdateCustomAgentPayload_success(ctx, field)
+	case "signing_secret":
+		return ec.fieldContext_UpdateCustomAgentPayload_signing_secret(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type UpdateCustomAgentPayload", field.Name)
 }
 
 func (ec *executionContext) childFields___Directive(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {

@@ -2,18 +2,14 @@
 
 package model
 
-// A skill that can be attached to agents.
-type AgentSkillCatalogEntry struct {
-	// The skill's id.
-	ID *string `json:"id,omitempty"`
-	// Its name.
-	Name *string `json:"name,omitempty"`
-	// When to use it.
-	Description *string `json:"description,omitempty"`
-}
-
 // The result of switching an agent on or off.
 type AgentStateResult struct {
+	// Always true: a failure is an error.
+	Success *bool `json:"success,omitempty"`
+}
+
+// The result of disconnect_external_agent.
+type DisconnectExternalAgentPayload struct {
 	// Always true: a failure is an error.
 	Success *bool `json:"success,omitempty"`
 }

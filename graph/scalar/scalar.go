@@ -12,6 +12,7 @@ import (
 
 	"rouse/internal/core"
 	"rouse/internal/cron"
+	"rouse/internal/manage"
 )
 
 // errOutputOnly stands where gqlgen wants a reader for a type that no input has.
@@ -72,6 +73,19 @@ func UnmarshalObject(value any) (map[string]any, error) {
 		return nil, errors.New("must be an object, or a string that holds one")
 	}
 	return object, nil
+}
+
+// MarshalUpload is unused: files are only input.
+func MarshalUpload(manage.Upload) graphql.Marshaler { return graphql.Null }
+
+// UnmarshalUpload reads a file of a multipart request.
+func UnmarshalUpload(value any) (manage.Upload, error) {
+	upload, ok := value.(graphql.Upload)
+	if !ok {
+		return manage.Upload{}, errors.New("must be a file in a multipart request")
+	}
+	data, err := io.ReadAll(upload.File)
+	return manage.Upload{Name: upload.Filename, Data: data}, err
 }
 
 // Decode reads one JSON value of bounded depth. Numbers keep their digits.

@@ -2,6 +2,7 @@ package view
 
 import (
 	"rouse/internal/core"
+	"rouse/internal/manage"
 	"rouse/internal/store"
 )
 
@@ -9,9 +10,7 @@ import (
 type CustomAgent struct {
 	*core.Agent
 	AppFeatureID, AgentUserID core.ID
-	SkillIDs                  []core.ID
 	Knowledge                 []*AgentKnowledgeEntry
-	Policies                  []*AgentPolicyInfo
 }
 
 // AgentKnowledgeEntry is a type of monday.com's that Rouse has no values of.
@@ -35,6 +34,16 @@ type AgentPolicyInfo struct {
 // Agents makes the views of agents.
 var Agents List[core.Agent, CustomAgent] = func(_ store.Reader, agents []*core.Agent) []*CustomAgent {
 	return each(agents, func(agent *core.Agent) *CustomAgent {
-		return &CustomAgent{Agent: agent, Knowledge: []*AgentKnowledgeEntry{}, Policies: []*AgentPolicyInfo{}}
+		return &CustomAgent{Agent: agent, Knowledge: []*AgentKnowledgeEntry{}}
+	})
+}
+
+// Tools lists what the agent may call.
+func (a *CustomAgent) Tools() []string { return a.Agent.Tools }
+
+// Policies lists the tools that need approval.
+func (a *CustomAgent) Policies() []*AgentPolicyInfo {
+	return each(a.Gated, func(tool string) *AgentPolicyInfo {
+		return &AgentPolicyInfo{manage.RequiresApproval + ":" + tool, tool, manage.RequiresApproval}
 	})
 }

@@ -20,7 +20,7 @@ type Event struct {
 // Events makes the views of events.
 var Events List[core.Event, Event] = func(r store.Reader, events []*core.Event) []*Event {
 	ids := each(events, func(e *core.Event) core.ID { return e.ID })
-	decisions := sync.OnceValues(func() (map[core.ID][]*core.Decision, error) { return r.DecisionsOf(ids) })
+	decisions := lazily(r.DecisionsOf, ids)
 	bodies := sync.OnceValues(func() (map[core.ID]string, error) {
 		size := 0
 		for _, e := range events {

@@ -2,7 +2,7 @@ package view
 
 import (
 	"encoding/json"
-	"sync"
+	"strings"
 	"time"
 
 	"rouse/internal/core"
@@ -12,9 +12,6 @@ import (
 // AgentRun is a run.
 type AgentRun struct {
 	*core.Run
-	TotalCost      *float64
-	ToolCallsCount int
-	McpServersUsed []string
 
 	// These mean nothing in Rouse.
 	CapabilitiesUsed                                              []int
@@ -22,15 +19,48 @@ type AgentRun struct {
 	FeedbackCount                                                 *int
 	TriggeredByUserID, OwnerUserID, AgentUserID, ExecutedAsUserID core.ID
 
-	steps func() (map[core.ID][]*core.Step, error)
+	*related
+}
+
+// related loads what belongs to a list of runs.
+type related struct {
+	steps       func() (map[core.ID][]*core.Step, error)
+	attachments func() (map[core.ID][]*core.Attachment, error)
+	replies     func() (map[core.ID][]*core.Reply, error)
 }
 
 // Runs makes the views of runs.
 var Runs List[core.Run, AgentRun] = func(r store.Reader, runs []*core.Run) []*AgentRun {
-	steps := sync.OnceValues(func() (map[core.ID][]*core.Step, error) {
-		return r.StepsOf(each(runs, func(run *core.Run) core.ID { return run.ID }))
-	})
-	return each(runs, func(run *core.Run) *AgentRun { return &AgentRun{Run: run, steps: steps} })
+	ids := each(runs, func(run *core.Run) core.ID { return run.ID })
+	shared := &related{lazily(r.StepsOf, ids), lazily(r.AttachmentsOf, ids), lazily(r.RepliesOf, ids)}
+	return each(runs, func(run *core.Run) *AgentRun { return &AgentRun{Run: run, related: shared} })
+}
+
+// TotalCost is what the run cost, if that is known.
+func (r *AgentRun) TotalCost() *float64 { return r.Cost }
+
+// ToolCallsCount counts the calls that went to a tool.
+func (r *AgentRun) ToolCallsCount() int { return r.ToolCalls }
+
+// McpServersUsed names the tool servers that were called.
+func (r *AgentRun) McpServersUsed() ([]string, error) {
+	if r.ToolCalls == 0 {
+		return []string{}, nil
+	}
+	steps, err := r.steps()
+	var called core.ToolSet
+	for _, step := range steps[r.ID] {
+		if step.Kind == core.StepToolCalled && strings.Contains(step.Data.Tool, "/") && !strings.HasPrefix(step.Data.Tool, core.MemoryServer+"/") {
+			called = append(called, step.Data.Tool)
+		}
+	}
+	return called.Servers(), err
+}
+
+// Replies gives the replies that carry the run's answer.
+func (r *AgentRun) Replies() ([]*core.Reply, error) {
+	replies, err := r.replies()
+	return replies[r.ID], err
 }
 
 // RunID is the run's id.
@@ -51,10 +81,8 @@ func (r *AgentRun) OutcomeStatus() string {
 		return "failure"
 	case r.Status != core.RunCompleted:
 		return "stopped"
-	case r.Reason == core.DryRunReason:
-		return "dry_run"
 	default:
-		return "success"
+		return string(r.Verdict)
 	}
 }
 
@@ -123,13 +151,15 @@ type AgentRunEvent struct {
 	Cost           *float64
 	Model          string
 	Timestamp      core.Time
-	data           *core.StepData
+	data           core.StepData
 }
 
 // Step makes the view of a step.
 func Step(step *core.Step) *AgentRunEvent {
-	event := &AgentRunEvent{EventID: step.ID, RunID: step.RunID, EventType: step.Kind, Model: step.Model, Timestamp: step.CreatedAt, data: &step.Data}
-	if step.Model != "" {
+	event := &AgentRunEvent{EventID: step.ID, RunID: step.RunID, EventType: step.Kind, Model: step.Model, Cost: step.Cost, Timestamp: step.CreatedAt, data: step.Data}
+	// What a protocol wants back is opaque, and of no use to readers.
+	event.data.Native = nil
+	if step.Model != "" && step.Kind != core.StepTrimmed {
 		event.Tokens = &core.Usage{Input: step.InputTokens, Output: step.OutputTokens}
 	}
 	return event
@@ -143,3 +173,9 @@ func (e *AgentRunEvent) Data() (core.JSON, error) {
 	text, err := json.Marshal(e.data)
 	return core.JSON(text), err
 }
+
+// Replies makes the views of replies, which need nothing added.
+var Replies List[core.Reply, core.Reply] = func(_ store.Reader, replies []*core.Reply) []*core.Reply { return replies }
+
+// ReplyPage is a page of replies.
+type ReplyPage = Page[core.Reply]

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"rouse/internal/core"
+	"rouse/internal/manage"
 	"rouse/internal/store"
 )
 
@@ -35,13 +36,51 @@ func (s *Session) Runs() ([]*AgentRun, error) {
 }
 
 // Messages gives the session's messages.
-func (s *Session) Messages() ([]*core.Message, error) {
+func (s *Session) Messages() ([]*Message, error) {
 	runs, err := s.Runs()
 	if len(runs) == 0 {
 		return nil, err
 	}
 	steps, err := runs[0].steps()
-	return core.Conversation(s.Session, each(runs, func(run *AgentRun) *core.Run { return run.Run }), steps), err
+	if err != nil {
+		return nil, err
+	}
+	attachments, err := runs[0].attachments()
+	messages := core.Conversation(s.Session, each(runs, func(run *AgentRun) *core.Run { return run.Run }), steps, attachments)
+	return each(messages, func(m *core.Message) *Message { return &Message{m} }), err
+}
+
+// Message is a message.
+type Message struct{ *core.Message }
+
+// ToolCalls gives what the agent asks for.
+func (m *Message) ToolCalls() []core.ToolCall { return m.Calls }
+
+// Images gives the message's images.
+func (m *Message) Images() []*Image {
+	return each(m.Attachments, func(a *core.Attachment) *Image { return &Image{a.ID, a.MediaType, a.Size, ImagePath + a.ID.String()} })
+}
+
+// ImagePath starts the path of every stored image.
+const ImagePath = "/images/"
+
+// Image is a stored image, without its data.
+type Image struct {
+	ID        core.ID
+	MediaType string
+	Size      int
+	Path      string
+}
+
+// SessionUpdate is a step, or a piece of text.
+type SessionUpdate struct{ *manage.SessionUpdate }
+
+// Step gives the stored step, if the update is one.
+func (u *SessionUpdate) Step() *AgentRunEvent {
+	if u.SessionUpdate.Step == nil {
+		return nil
+	}
+	return Step(u.SessionUpdate.Step)
 }
 
 // SessionPage is a page of sessions.

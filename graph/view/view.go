@@ -5,6 +5,8 @@
 package view
 
 import (
+	"sync"
+
 	"rouse/internal/core"
 	"rouse/internal/manage"
 	"rouse/internal/store"
@@ -36,6 +38,10 @@ func (list List[Row, View]) Many(r store.Reader) func([]*Row, error) ([]*View, e
 		}
 		return list(r, rows), nil
 	}
+}
+
+func lazily[V any](load func([]core.ID) (V, error), ids []core.ID) func() (V, error) {
+	return sync.OnceValues(func() (V, error) { return load(ids) })
 }
 
 func each[From, To any](from []From, convert func(From) To) []To {

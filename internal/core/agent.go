@@ -35,6 +35,9 @@ type Limits struct {
 	RunsPerHour     int
 	MaxOutputTokens int
 	MaxRunSeconds   int
+	MaxSteps        int
+	MaxToolSeconds  int
+	MaxToolResultKB int
 }
 
 // DefaultLimits are those of a new agent.
@@ -43,6 +46,9 @@ var DefaultLimits = Limits{
 	RunsPerHour:       100,
 	MaxOutputTokens:   8192,
 	MaxRunSeconds:     30 * 60,
+	MaxSteps:          25,
+	MaxToolSeconds:    120,
+	MaxToolResultKB:   64,
 }
 
 // Agent is what triggers wake. A deleted one keeps its row, so that its history stays readable.
@@ -60,6 +66,18 @@ type Agent struct {
 	// Model overrides the provider's model.
 	Model string
 	Limits
+	// Tools are what it may call, and Gated those that need a person's approval.
+	Tools    ToolSet `gorm:"serializer:json"`
+	Gated    ToolSet `gorm:"serializer:json"`
+	Memory   bool
+	SkillIDs []ID       `gorm:"serializer:json"`
+	Commands []*Command `gorm:"serializer:json"`
+
+	// An EXTERNAL agent has a callback with its secret, or a program from the configuration file.
+	CallbackURL   string
+	SigningSecret Secret `gorm:"serializer:sealed"`
+	Program       string
+
 	VersionID ID
 	CreatedAt Time
 	UpdatedAt Time `gorm:"autoUpdateTime:false"`
@@ -95,3 +113,34 @@ func (a *Agent) AgentModel() *AgentModel {
 
 // Label names the agent in a message.
 func (a *Agent) Label() string { return "agent " + a.ID.String() + " (" + a.Profile.Name + ")" }
+
+// Command is a stored prompt that a chat message calls up as /name.
+type Command struct {
+	Name        string `json:"name"`
+	Description string `json:"description"`
+	Prompt      string `json:"prompt"`
+}
+
+// Skill is know-how that joins the system prompt of the agents that it is attached to.
+type Skill struct {
+	ID          ID
+	Name        string
+	Description string
+	Content     string
+	CreatedAt   Time
+}
+
+// Bounds on one agent's memory.
+const (
+	MaxMemoryBytes = 64 << 10
+	MaxMemoryNotes = 200
+	MaxMemoryKey   = 100
+)
+
+// Note is one entry of an agent's memory.
+type Note struct {
+	AgentID   ID
+	Key       string
+	Value     string
+	UpdatedAt Time `gorm:"autoUpdateTime:false"`
+}

@@ -16,9 +16,11 @@ const (
 	CodeInvalid   Code = "InvalidArgumentException"
 	CodeNotFound  Code = "ResourceNotFoundException"
 	CodeForbidden Code = "UserUnauthorizedException"
+	// CodeUpstream is Rouse's own.
+	CodeUpstream Code = "UpstreamException"
 )
 
-// Error is a caller's mistake. Its message is safe to show and says what would be right.
+// Error is a failure that the caller can act on. Its message is safe to show and says what would be right.
 type Error struct {
 	Code    Code
 	Field   string
@@ -45,6 +47,11 @@ func NotFound(field, format string, args ...any) error {
 // Forbidden reports that the caller may not do this.
 func Forbidden(format string, args ...any) error {
 	return &Error{CodeForbidden, "", fmt.Sprintf(format, args...)}
+}
+
+// Upstream reports that a provider or a tool server failed the caller.
+func Upstream(format string, args ...any) error {
+	return &Error{CodeUpstream, "", fmt.Sprintf(format, args...)}
 }
 
 // ErrUnavailable marks work that could not be stored just now, and may be sent again.

@@ -10,9 +10,6 @@ const (
 	ProviderDryRun    ProviderKind = "DRY_RUN"
 )
 
-// DryRunReason is the reason of every run that a DRY_RUN provider completes.
-const DryRunReason = "dry run: the provider is DRY_RUN, so no model was called and the answer is the prompt"
-
 // Provider is a model API that agents think with.
 type Provider struct {
 	ID      ID
@@ -28,3 +25,18 @@ type Provider struct {
 
 // HasAPIKey reports whether a key is stored.
 func (p *Provider) HasAPIKey() bool { return p.APIKey != "" }
+
+// Price is what a million tokens of a model cost, in the operator's currency.
+type Price struct {
+	Model            string `gorm:"primaryKey"`
+	InputPerMillion  float64
+	OutputPerMillion float64
+}
+
+// Cost gives the cost of usage, or nil if the price is nil.
+func (p *Price) Cost(usage Usage) *float64 {
+	if p == nil {
+		return nil
+	}
+	return new((p.InputPerMillion*float64(usage.Input) + p.OutputPerMillion*float64(usage.Output)) / 1e6)
+}

@@ -21,9 +21,11 @@ func (r Role) Includes(other Role) bool {
 
 // Token lets a client call the API. Only the hash of its text is stored.
 type Token struct {
-	ID        ID
-	Name      string
-	Role      Role
-	Hash      string
+	ID   ID
+	Name string
+	Role Role
+	Hash string
+	// AgentID confines an outside agent's token to that agent.
+	AgentID   ID
 	CreatedAt Time
 }

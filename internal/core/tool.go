@@ -69,3 +69,9 @@ func (set ToolSet) Servers() []string {
 	slices.Sort(names)
 	return slices.Compact(names)
 }
+
+// HasToken reports whether a token is stored.
+func (s *ToolServer) HasToken() bool { return s.Token != "" }
+
+// IsLocal reports whether the server is a program from the configuration file.
+func (s *ToolServer) IsLocal() bool { return s.Program != nil }

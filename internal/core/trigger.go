@@ -11,5 +11,8 @@ type Trigger struct {
 	Paused      bool
 	// NextFireAt is a schedule's earliest tick that has no decision yet.
 	NextFireAt Time
-	CreatedAt  Time
+	// ReplyURL receives the answers of the trigger's runs, signed with ReplySecret.
+	ReplyURL    string
+	ReplySecret Secret `gorm:"serializer:sealed"`
+	CreatedAt   Time
 }

@@ -33,7 +33,7 @@ func (d *Dispatcher) open(tx *store.Tx, bids []*bid) error {
 				ScheduledAt: b.ScheduledAt, CreatedAt: tx.Now, Prompt: b.Prompt,
 			})
 			tx.AfterCommit(func() {
-				d.log.Info("session opened", "session", b.SessionID, "agent", b.agent.Profile.Name, "source", b.source,
+				d.log.Info("session opened", "session", b.SessionID, "agent", b.AgentID, "name", b.agent.Profile.Name, "source", b.source,
 					"outcome", b.Outcome, "event", b.EventID, "run", b.RunID)
 			})
 		}

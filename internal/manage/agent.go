@@ -3,6 +3,8 @@ package manage
 import (
 	"cmp"
 	"context"
+	"errors"
+	"slices"
 	"strings"
 
 	"rouse/internal/core"
@@ -32,13 +34,6 @@ type UpdateAgentInput struct {
 	Policies        []*AgentPolicyPatchInput
 }
 
-// AgentPolicyPatchInput switches a policy on or off for one tool.
-type AgentPolicyPatchInput struct {
-	TargetID   string
-	PolicyType string
-	Enabled    bool
-}
-
 // AgentSettingsInput changes how an agent runs. Nil fields stay as they are.
 type AgentSettingsInput struct {
 	ProviderID        *string
@@ -47,6 +42,10 @@ type AgentSettingsInput struct {
 	RunsPerHour       *int
 	MaxOutputTokens   *int
 	MaxRunSeconds     *int
+	MaxSteps          *int
+	MaxToolSeconds    *int
+	MaxToolResultKB   *int
+	Memory            *bool
 }
 
 // liveAgent gives the agent that id names, unless it was deleted.
@@ -68,7 +67,14 @@ func (s *Service) Agents(ctx context.Context, ids []string, limit *int) ([]*core
 	if f.err != nil {
 		return nil, f.err
 	}
-	return s.Read(ctx).Agents(parseIDs(ids), most)
+	wanted := parseIDs(ids)
+	if only := confinement(ctx); only != 0 {
+		if wanted != nil && !slices.Contains(wanted, only) {
+			return []*core.Agent{}, nil
+		}
+		wanted = []core.ID{only}
+	}
+	return s.Read(ctx).Agents(wanted, most)
 }
 
 func newAgent(tx *store.Tx) *core.Agent {
@@ -103,9 +109,9 @@ func (s *Service) CreateBlankAgent(ctx context.Context, input *CreateBlankAgentI
 }
 
 // editAgent saves what edit does to an agent as its next version.
-func (s *Service) editAgent(ctx context.Context, id string, edit func(*store.Tx, *core.Agent) error) (*core.Agent, error) {
+func (s *Service) editAgent(ctx context.Context, field, id string, edit func(*store.Tx, *core.Agent) error) (*core.Agent, error) {
 	return write(ctx, s, core.Operator, func(tx *store.Tx) (*core.Agent, error) {
-		agent, err := liveAgent(tx.Reader, "id", id)
+		agent, err := liveAgent(tx.Reader, field, id)
 		if err != nil {
 			return nil, err
 		}
@@ -121,7 +127,10 @@ func (s *Service) editAgent(ctx context.Context, id string, edit func(*store.Tx,
 
 // UpdateAgent changes an agent's profile, plan or model.
 func (s *Service) UpdateAgent(ctx context.Context, id string, in UpdateAgentInput) (*core.Agent, error) {
-	return s.editAgent(ctx, id, func(_ *store.Tx, agent *core.Agent) error {
+	if err := s.checkPolicies(ctx, id, in.Policies); err != nil {
+		return nil, err
+	}
+	return s.editAgent(ctx, "id", id, func(_ *store.Tx, agent *core.Agent) error {
 		var f form
 		f.name(&agent.Profile.Name, in.Name)
 		f.role(&agent.Profile, in.Role, in.RoleDescription)
@@ -130,16 +139,13 @@ func (s *Service) UpdateAgent(ctx context.Context, id string, in UpdateAgentInpu
 		if in.AgentModel != nil {
 			agent.Model = core.VendorModels[*in.AgentModel]
 		}
-		if len(in.Policies) > 0 {
-			f.refuse("policies", "%s has no tool %q", agent.Label(), core.Clip(in.Policies[0].TargetID, 80))
-		}
-		return f.err
+		return cmp.Or(f.err, applyPolicies(agent, in.Policies))
 	})
 }
 
 // ConfigureAgent changes an agent's provider, model or limits.
 func (s *Service) ConfigureAgent(ctx context.Context, id string, in AgentSettingsInput) (*core.Agent, error) {
-	return s.editAgent(ctx, id, func(tx *store.Tx, agent *core.Agent) (err error) {
+	return s.editAgent(ctx, "id", id, func(tx *store.Tx, agent *core.Agent) (err error) {
 		if in.ProviderID != nil && strings.TrimSpace(*in.ProviderID) == "" {
 			agent.ProviderID = 0
 		} else if in.ProviderID != nil {
@@ -151,13 +157,19 @@ func (s *Service) ConfigureAgent(ctx context.Context, id string, in AgentSetting
 		f.number("runs_per_hour", &agent.RunsPerHour, in.RunsPerHour, 0, 1_000_000_000)
 		f.number("max_output_tokens", &agent.MaxOutputTokens, in.MaxOutputTokens, 1, 1_000_000)
 		f.number("max_run_seconds", &agent.MaxRunSeconds, in.MaxRunSeconds, 1, 24*60*60)
+		f.number("max_steps", &agent.MaxSteps, in.MaxSteps, 1, 1000)
+		f.number("max_tool_seconds", &agent.MaxToolSeconds, in.MaxToolSeconds, 1, 24*60*60)
+		f.number("max_tool_result_kb", &agent.MaxToolResultKB, in.MaxToolResultKB, 1, 1024)
+		if in.Memory != nil {
+			agent.Memory = *in.Memory
+		}
 		return f.err
 	})
 }
 
 // ActivateAgent lets an agent's triggers wake it.
 func (s *Service) ActivateAgent(ctx context.Context, id string) error {
-	_, err := s.editAgent(ctx, id, func(_ *store.Tx, agent *core.Agent) error {
+	_, err := s.editAgent(ctx, "id", id, func(_ *store.Tx, agent *core.Agent) error {
 		agent.State, agent.InactiveReason = core.AgentActive, ""
 		return nil
 	})
@@ -166,23 +178,25 @@ func (s *Service) ActivateAgent(ctx context.Context, id string) error {
 
 // DeactivateAgent pauses an agent's triggers and holds its queue. Runs at work go on.
 func (s *Service) DeactivateAgent(ctx context.Context, id string, reason *core.InactiveReason) error {
-	_, err := s.editAgent(ctx, id, func(_ *store.Tx, agent *core.Agent) error {
+	_, err := s.editAgent(ctx, "id", id, func(_ *store.Tx, agent *core.Agent) error {
 		agent.State, agent.InactiveReason = core.AgentInactive, cmp.Or(valueOf(reason), core.DeactivatedByUser)
 		return nil
 	})
 	return err
 }
 
-// DeleteAgent stops an agent's work and removes its triggers. Its sessions stay readable.
+// DeleteAgent stops an agent's work and removes its triggers and memory. Its sessions stay readable.
 func (s *Service) DeleteAgent(ctx context.Context, id string) (*core.Agent, error) {
-	return s.editAgent(ctx, id, func(tx *store.Tx, agent *core.Agent) error {
-		agent.State, agent.ProviderID = core.AgentDeleted, 0
-		_, err := eachOpenRun(tx, agent.ID, append([]core.RunStatus{core.RunHeld}, core.Underway...), func(run *core.Run) error {
-			return s.opts.Runner.End(tx, run, core.RunStoppedBySystem, "the agent was deleted")
-		})
-		if err != nil {
-			return err
-		}
-		return tx.DeleteTriggersOf(agent.ID)
+	return s.editAgent(ctx, "id", id, s.retire)
+}
+
+func (s *Service) retire(tx *store.Tx, agent *core.Agent) error {
+	agent.State, agent.ProviderID, agent.SigningSecret = core.AgentDeleted, 0, ""
+	_, err := eachOpenRun(tx, agent.ID, append([]core.RunStatus{core.RunHeld}, core.Underway...), func(run *core.Run) error {
+		return s.opts.Runner.End(tx, run, core.RunStoppedBySystem, "the agent was deleted")
 	})
+	if err != nil {
+		return err
+	}
+	return errors.Join(tx.DeleteTriggersOf(agent.ID), tx.DeleteTokensOf(agent.ID), tx.DeleteNotesOf(agent.ID))
 }

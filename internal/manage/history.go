@@ -1,6 +1,7 @@
 package manage
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -40,7 +41,7 @@ func (s *Service) Sessions(ctx context.Context, agentID *string, limit *int, cur
 	if err != nil {
 		return nil, err
 	}
-	return r.Sessions(agent, w)
+	return r.Sessions(cmp.Or(agent, confinement(ctx)), w)
 }
 
 // EventQuery selects a page of events. Nil fields select all.

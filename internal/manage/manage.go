@@ -10,6 +10,7 @@ import (
 	"github.com/jonboulle/clockwork"
 
 	"rouse/internal/core"
+	"rouse/internal/deliver"
 	"rouse/internal/dispatch"
 	"rouse/internal/run"
 	"rouse/internal/store"
@@ -20,6 +21,7 @@ type Options struct {
 	Store      *store.Store
 	Dispatcher *dispatch.Dispatcher
 	Runner     *run.Runner
+	Deliverer  *deliver.Deliverer
 	Clock      clockwork.Clock
 	// BaseURL is where senders reach this server, with no slash at its end.
 	BaseURL string
@@ -59,12 +61,6 @@ func (s *Service) change(ctx context.Context, role core.Role, fn func(*store.Tx)
 		return err
 	}
 	return s.opts.Store.Write(ctx, fn)
-}
-
-// Lookup gives the row that id names, or nil.
-func Lookup[T any](r store.Reader, id string) (*T, error) {
-	parsed, _ := core.ParseID(id)
-	return store.Get[T](r, parsed)
 }
 
 // require gives the row that id names, or an error about field.
@@ -162,4 +158,19 @@ func inUse(what, remedy string, users []string) error {
 		return nil
 	}
 	return core.Invalid("id", "%s is in use by %s; %s first", what, core.Clip(strings.Join(users, ", "), 1000), remedy)
+}
+
+// unusedByAgents is inUse for what agents depend on.
+func unusedByAgents(tx *store.Tx, what, remedy string, uses func(*core.Agent) bool) error {
+	agents, err := tx.Agents(nil, 0)
+	if err != nil {
+		return err
+	}
+	var users []string
+	for _, agent := range agents {
+		if uses(agent) {
+			users = append(users, agent.Label())
+		}
+	}
+	return inUse(what, remedy, users)
 }

@@ -121,17 +121,10 @@ func (s *Service) DeleteProvider(ctx context.Context, id string) error {
 		if err != nil {
 			return err
 		}
-		agents, err := tx.Agents(nil, 0)
+		err = unusedByAgents(tx, "provider "+p.Name, "give them another with configure_agent, or make another the default,", func(agent *core.Agent) bool {
+			return agent.ProviderID == p.ID || agent.ProviderID == 0 && isDefault && agent.Kind != core.AgentExternal
+		})
 		if err != nil {
-			return err
-		}
-		var users []string
-		for _, agent := range agents {
-			if agent.ProviderID == p.ID || agent.ProviderID == 0 && isDefault {
-				users = append(users, agent.Label())
-			}
-		}
-		if err := inUse("provider "+p.Name, "give them another with configure_agent, or make another the default,", users); err != nil {
 			return err
 		}
 		return tx.Delete(p)

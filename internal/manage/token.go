@@ -66,16 +66,29 @@ func (s *Service) Authenticate(ctx context.Context, header string) (*core.Token,
 	return s.tokens.Get(s.Read(ctx), hash)
 }
 
+// stillValid refuses a caller whose token has been revoked since it connected.
+func (s *Service) stillValid(r store.Reader) error {
+	token := caller(r.Context())
+	if token == nil || token.ID == 0 {
+		return need(r.Context(), core.Reader)
+	}
+	if now, err := s.tokens.Get(r, token.Hash); err != nil || now != nil && now.Role.Includes(token.Role) {
+		return err
+	}
+	return core.Forbidden("the token %q has been revoked, or has lost its role; connect again", token.Name)
+}
+
 // NewToken is a token with its text, which is never shown again.
 type NewToken struct {
 	ID    core.ID
 	Token string
 }
 
-func mint(tx *store.Tx, name string, role core.Role, text func(core.ID) string) (*NewToken, error) {
-	id := store.NewID[core.Token](tx)
-	token := &NewToken{id, text(id)}
-	return token, tx.Create(&core.Token{ID: id, Name: name, Role: role, Hash: hashToken(token.Token), CreatedAt: tx.Now})
+func mint(tx *store.Tx, token core.Token, text func(core.ID) string) (*NewToken, error) {
+	token.ID, token.CreatedAt = store.NewID[core.Token](tx), tx.Now
+	made := &NewToken{token.ID, text(token.ID)}
+	token.Hash = hashToken(made.Token)
+	return made, tx.Create(&token)
 }
 
 func randomToken(core.ID) string { return tokenPrefix + strings.ToLower(rand.Text()) }
@@ -87,7 +100,7 @@ func (s *Service) CreateToken(ctx context.Context, name string, role core.Role) 
 		if f.name(&name, &name); f.err != nil {
 			return nil, f.err
 		}
-		return mint(tx, name, role, randomToken)
+		return mint(tx, core.Token{Name: name, Role: role}, randomToken)
 	})
 }
 
@@ -110,7 +123,9 @@ func (s *Service) UpdateToken(ctx context.Context, id string, name *string, role
 		if f.name(&token.Name, name); f.err != nil {
 			return nil, f.err
 		}
-		if role != nil {
+		if role != nil && token.AgentID != 0 {
+			return nil, core.Invalid("role", "this token is an outside agent's, and keeps its role")
+		} else if role != nil {
 			token.Role = *role
 		}
 		if err := tx.Save(token); err != nil {
@@ -152,7 +167,7 @@ func (s *Service) FirstAdminToken(ctx context.Context) (*NewToken, error) {
 		if has, err := s.hasAdmin(tx); has || err != nil {
 			return nil, err
 		}
-		return mint(tx, adminTokenName, core.Admin, randomToken)
+		return mint(tx, core.Token{Name: adminTokenName, Role: core.Admin}, randomToken)
 	})
 }
 
@@ -170,7 +185,7 @@ func (s *Service) ResetAdminToken(ctx context.Context) (*NewToken, error) {
 				}
 			}
 		}
-		return mint(tx, adminTokenName, core.Admin, randomToken)
+		return mint(tx, core.Token{Name: adminTokenName, Role: core.Admin}, randomToken)
 	})
 }
 
@@ -188,6 +203,6 @@ func (s *Service) DemoToken(ctx context.Context) (*NewToken, error) {
 				return &NewToken{token.ID, text}, nil
 			}
 		}
-		return mint(tx, demoTokenName, core.Admin, derive)
+		return mint(tx, core.Token{Name: demoTokenName, Role: core.Admin}, derive)
 	})
 }

@@ -23,6 +23,7 @@ type Trigger struct {
 	Fields       map[string]string
 	Paused       bool
 	NextFireAt   core.Time
+	ReplyURL     string
 	URL          string
 }
 
@@ -63,6 +64,7 @@ func (s *Service) showTriggers(r store.Reader, triggers []*core.Trigger, agents 
 		view := &Trigger{
 			NodeID: t.ID, AgentID: t.AgentID, ConnectorID: t.ConnectorID, BlockReferenceID: t.Type, Name: kind.Name,
 			Description: kind.Description, FieldSummary: trigger.Summary(t), Fields: t.Fields, Paused: t.Paused, NextFireAt: t.NextFireAt,
+			ReplyURL: t.ReplyURL,
 		}
 		if t.ConnectorID != 0 {
 			view.URL = s.hookURL(t.ConnectorID) + strings.TrimSuffix(view.Path(), "/")

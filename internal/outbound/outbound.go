@@ -5,6 +5,7 @@ import (
 	"net"
 	"net/http"
 	"net/netip"
+	"strconv"
 	"syscall"
 	"time"
 
@@ -40,4 +41,20 @@ func NewClient() *http.Client {
 		Transport:     transport,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
+}
+
+// RetryAfter gives the wait that a response asks for, up to a day.
+func RetryAfter(header http.Header) time.Duration {
+	var seconds float64
+	if n, err := strconv.ParseFloat(header.Get("Retry-After-Ms"), 64); err == nil {
+		seconds = n / 1000
+	} else if n, err := strconv.ParseFloat(header.Get("Retry-After"), 64); err == nil {
+		seconds = n
+	} else if at, err := http.ParseTime(header.Get("Retry-After")); err == nil {
+		seconds = time.Until(at).Seconds()
+	}
+	if seconds > 0 { // False for NaN too.
+		return time.Duration(min(seconds, 24*60*60) * float64(time.Second))
+	}
+	return 0
 }

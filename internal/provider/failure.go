@@ -9,17 +9,13 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/tidwall/gjson"
 
 	"rouse/internal/core"
+	"rouse/internal/outbound"
 )
-
-// maxRetryAfter keeps an absurd Retry-After from overflowing a time.Duration.
-const maxRetryAfter = 24 * time.Hour
 
 // Servers share no error codes, so these are looked for in an error's code, type and message.
 var (
@@ -71,7 +67,7 @@ func (x *Exchange) unreachable(target *url.URL, err error) error {
 func (x *Exchange) refused(target *url.URL, res *http.Response, body string) error {
 	said := readComplaint(body)
 	failure := said.class(res.StatusCode)
-	failure.RetryAfter = retryAfter(res.Header)
+	failure.RetryAfter = outbound.RetryAfter(res.Header)
 	failure.Message = strings.TrimSpace(fmt.Sprintf("the provider answered %d %s", res.StatusCode, http.StatusText(res.StatusCode)))
 	if text := x.quote(said.message); text != "" {
 		failure.Message += ": " + text
@@ -160,19 +156,4 @@ func passing(status int) bool {
 		return false
 	}
 	return status >= http.StatusInternalServerError
-}
-
-func retryAfter(header http.Header) time.Duration {
-	var seconds float64
-	if n, err := strconv.ParseFloat(header.Get("Retry-After-Ms"), 64); err == nil {
-		seconds = n / 1000
-	} else if n, err := strconv.ParseFloat(header.Get("Retry-After"), 64); err == nil {
-		seconds = n
-	} else if at, err := http.ParseTime(header.Get("Retry-After")); err == nil {
-		seconds = time.Until(at).Seconds()
-	}
-	if seconds > 0 { // False for NaN too.
-		return time.Duration(min(seconds, maxRetryAfter.Seconds()) * float64(time.Second))
-	}
-	return 0
 }

@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"strings"
 	"time"
 
 	"rouse/internal/core"
+	"rouse/internal/store"
 )
 
 // Waits between attempts double from firstBackOff. This is the only layer that retries.
@@ -17,54 +19,107 @@ const (
 	firstBackOff = time.Second
 )
 
-// ask gets one reply from the model, trying again after passing faults. Every attempt becomes a step.
-func (w *worker) ask(ctx context.Context, req *core.ModelRequest) (core.ModelReply, error) {
-	for attempt := 1; ; attempt++ {
-		reply, err := w.attempt(ctx, req)
-		w.run.Model = cmp.Or(reply.Model, req.Model)
-		step := &core.Step{Kind: core.StepFailed, InputTokens: reply.Usage.Input, OutputTokens: reply.Usage.Output, Model: w.run.Model}
-		w.record(step)
-		if err == nil {
-			w.run.ModelCalls++
-			step.Kind, step.Data.Text = core.StepAnswered, reply.Text
-			return reply, nil
+// persist calls attempt until it succeeds or fails for good. Each attempt has a step, which it fills in.
+// A *core.ModelError that is not passing comes back as it is.
+func (w *worker) persist(ctx context.Context, who string, attempt func(*core.Step) error) (*core.Step, error) {
+	for count := 1; ; count++ {
+		if len(w.unsaved) > 0 {
+			if err := w.save(ctx); err != nil {
+				return nil, err
+			}
 		}
-		step.Data.Reason = err.Error()
+		step := &core.Step{Kind: core.StepAnswered}
+		err := attempt(step)
+		if err == nil {
+			return step, nil
+		}
+		if ctx.Err() != nil {
+			err = context.Cause(ctx)
+		}
+		step.Kind, step.Data = core.StepFailed, core.StepData{Reason: err.Error()}
+		w.record(step)
 		fault, ok := errors.AsType[*core.ModelError](err)
 		switch {
-		case !ok:
-			return reply, err
-		case !fault.Passing:
-			return reply, fail("provider %s: %s", w.provider.Name, fault.Message)
-		case attempt == maxAttempts:
-			return reply, fail("provider %s failed %d times; the last: %s", w.provider.Name, attempt, fault.Message)
+		case !ok || !fault.Passing:
+			return step, err
+		case count == maxAttempts:
+			return step, fail("%s failed %d times; the last: %s", who, count, fault.Message)
+		case fault.RetryAfter > w.deadline.Sub(w.Clock.Now()):
+			return step, fail("%s asks for a wait of %s, longer than the run may take: %s", who, fault.RetryAfter, fault.Message)
 		}
 		// Runs that failed together should not come back together.
-		backOff := firstBackOff << (attempt - 1)
+		backOff := firstBackOff << (count - 1)
 		pause := max(fault.RetryAfter, backOff-rand.N(backOff/4))
-		if limit := time.Duration(w.agent.MaxRunSeconds) * time.Second; fault.RetryAfter > limit {
-			return reply, fail("provider %s asks for a wait of %s, longer than a run may take: %s", w.provider.Name, fault.RetryAfter, fault.Message)
-		}
 		step.Kind, step.Data.Reason = core.StepRetry, fmt.Sprintf("%s; trying again in %s", fault.Message, pause.Round(100*time.Millisecond))
 		if err := w.save(ctx); err != nil {
-			return reply, err
+			return step, err
 		}
 		if err := w.wait(ctx, pause); err != nil {
-			return reply, err
+			return step, err
 		}
 	}
 }
 
-func (w *worker) attempt(ctx context.Context, req *core.ModelRequest) (core.ModelReply, error) {
+// ask gets one reply from the model, and records it.
+func (w *worker) ask(ctx context.Context, req *core.ModelRequest) (reply core.ModelReply, step *core.Step, err error) {
+	prices, err := read(ctx, w, func(r store.Reader) (*priceList, error) { return w.prices.Get(r, struct{}{}) })
+	if err != nil {
+		return reply, nil, err
+	}
+	step, err = w.persist(ctx, "provider "+w.provider.Name, func(step *core.Step) (err error) {
+		draft := w.Store.Feed.StartDraft(w.session.ID, w.id, w.lastStep)
+		defer draft.End()
+		reply, err = w.complete(ctx, w.provider, req, draft.Write)
+		w.run.Model = cmp.Or(reply.Model, req.Model)
+		step.Model, step.InputTokens, step.OutputTokens = w.run.Model, reply.Usage.Input, reply.Usage.Output
+		step.Cost = cmp.Or(prices.of(reply.Model), prices.of(req.Model)).Cost(reply.Usage)
+		return err
+	})
+	if err == nil {
+		w.run.ModelCalls++
+		step.Data = core.StepData{Text: reply.Text, Calls: reply.Calls, Native: reply.Native}
+		w.record(step)
+	}
+	return reply, step, err
+}
+
+// complete makes one call, and ends it if the model falls silent.
+func (r *Runner) complete(ctx context.Context, provider *core.Provider, req *core.ModelRequest, progress func(string)) (core.ModelReply, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	silence := w.Clock.AfterFunc(w.Silence, func() {
-		cancel(&core.ModelError{Message: fmt.Sprintf("timed out: the model sent nothing for %s (--model-timeout)", w.Silence), Passing: true})
+	silence := r.Clock.AfterFunc(r.Silence, func() {
+		cancel(&core.ModelError{Message: fmt.Sprintf("timed out: the model sent nothing for %s (--model-timeout)", r.Silence), Passing: true})
 	})
 	defer silence.Stop()
-	reply, err := w.Models[w.provider.Kind].Complete(ctx, req, func(string) { silence.Reset(w.Silence) })
+	reply, err := r.Models[provider.Kind].Complete(ctx, req, func(text string) {
+		silence.Reset(r.Silence)
+		progress(text)
+	})
 	if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
 	return reply, err
 }
+
+// AskOnce puts one question to a provider outside any run, with no retry. An empty model is the provider's.
+func (r *Runner) AskOnce(ctx context.Context, provider *core.Provider, model, system, question string, maxOutputTokens int) (core.ModelReply, error) {
+	req := request(provider, model, maxOutputTokens)
+	if req.Model == "" {
+		return core.ModelReply{}, &core.ModelError{Message: "no model is named; set model with update_provider"}
+	}
+	req.System, req.Turns = system, []core.Turn{{Role: core.FromUser, Text: question}}
+	return r.complete(ctx, provider, req, func(string) {})
+}
+
+type priceList map[string]*core.Price
+
+func loadPrices(r store.Reader, _ struct{}) (*priceList, error) {
+	prices, err := r.Prices()
+	list := priceList{}
+	for _, price := range prices {
+		list[price.Model] = price
+	}
+	return &list, err
+}
+
+func (list priceList) of(model string) *core.Price { return list[strings.ToLower(model)] }

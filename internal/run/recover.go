@@ -30,6 +30,9 @@ func (r *Runner) Resume(ctx context.Context) error {
 func (r *Runner) Sweep(ctx context.Context) error { return r.sweep(ctx, core.At(r.Clock.Now())) }
 
 func (r *Runner) sweep(ctx context.Context, expiry core.Time) error {
+	if err := r.denyOverdue(ctx); err != nil {
+		return err
+	}
 	r.mu.Lock()
 	mine := maps.Clone(r.working)
 	r.mu.Unlock()
@@ -70,7 +73,13 @@ func (r *Runner) requeueExpired(tx *store.Tx, expiry core.Time) error {
 		return err
 	}
 	for _, run := range expired {
-		if run.Crashes++; run.Crashes >= maxCrashes {
+		agent, err := r.agents.Get(tx.Reader, run.AgentID)
+		if err != nil {
+			return err
+		}
+		if run.Crashes++; agent.Kind == core.AgentExternal {
+			err = r.End(tx, run, core.RunFailed, "a crash"+cutOffOutside)
+		} else if run.Crashes >= maxCrashes {
 			err = r.End(tx, run, core.RunFailed, fmt.Sprintf("%d crashes of the server interrupted this run; start it again with retry_run", run.Crashes))
 		} else {
 			run.Status, run.Reason = core.RunQueued, "continuing after a crash of the server"

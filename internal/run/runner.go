@@ -15,15 +15,24 @@ import (
 	"github.com/jonboulle/clockwork"
 
 	"rouse/internal/core"
+	"rouse/internal/program"
 	"rouse/internal/store"
 )
 
 // Options are what a runner works with.
 type Options struct {
-	Store  *store.Store
-	Models map[core.ProviderKind]core.Model
-	Clock  clockwork.Clock
-	Log    *slog.Logger
+	Store   *store.Store
+	Models  map[core.ProviderKind]core.Model
+	Toolbox core.Toolbox
+	// Programs are the local tool servers and agents that may be started.
+	Programs program.Catalog
+	// Callbacks and Local reach outside agents. Each local one works in a folder below WorkDir.
+	Callbacks, Local core.OutsideAgent
+	WorkDir          string
+	// Ended is called in the transaction that gives a run its final status.
+	Ended func(*store.Tx, *core.Run) error
+	Clock clockwork.Clock
+	Log   *slog.Logger
 	// Silence is how long a model may send nothing before its call counts as failed.
 	Silence time.Duration
 }
@@ -34,6 +43,9 @@ type Runner struct {
 	owner     string
 	agents    *store.Cache[core.ID, core.Agent]
 	providers *store.Cache[core.ID, core.Provider]
+	skills    *store.Cache[core.ID, core.Skill]
+	servers   *store.Cache[string, core.ToolServer]
+	prices    *store.Cache[struct{}, priceList]
 	saves     *store.Batch[*save]
 
 	mu       sync.Mutex
@@ -59,7 +71,10 @@ func New(opts Options) *Runner {
 		}
 		return store.Get[core.Provider](reader, id)
 	})
-	r.saves = store.NewBatch(opts.Store, applySaves)
+	r.skills = store.NewCache(store.Get[core.Skill])
+	r.servers = store.NewCache(store.Reader.ToolServerNamed)
+	r.prices = store.NewCache(loadPrices)
+	r.saves = store.NewBatch(opts.Store, r.applySaves)
 	opts.Store.OnWake(r.fillSlots)
 	return r
 }
@@ -111,7 +126,7 @@ func (r *Runner) claim(tx *store.Tx, agent *core.Agent, count int) error {
 	}
 	for _, run := range runs {
 		w := &worker{Runner: r, agent: agent, provider: provider, session: sessions[run.SessionID][0]}
-		w.fresh = run.StartedAt == 0 && run.Prompt == ""
+		w.fresh = run.StartedAt == 0 && run.Prompt == "" && (run.Source == core.SourceAutomation || run.Source == core.SourceSchedule || run.Source == core.SourceAPI)
 		started := &core.Step{Kind: core.StepRunStarted, Data: core.StepData{Reason: run.Reason}}
 		if run.StartedAt == 0 {
 			run.StartedAt = tx.Now
@@ -120,7 +135,7 @@ func (r *Runner) claim(tx *store.Tx, agent *core.Agent, count int) error {
 		if _, err := tx.SaveRun(run, started); err != nil {
 			return err
 		}
-		w.id, w.run = run.ID, *run
+		w.id, w.run, w.lastStep = run.ID, *run, started.ID
 		tx.AfterCommit(func() { r.start(w) })
 	}
 	return nil
@@ -150,6 +165,9 @@ func (r *Runner) start(w *worker) {
 func (r *Runner) End(tx *store.Tx, run *core.Run, status core.RunStatus, reason string) error {
 	run.Status, run.Reason = status, reason
 	if _, err := tx.SaveRun(run); err != nil {
+		return err
+	}
+	if err := r.Ended(tx, run); err != nil {
 		return err
 	}
 	tx.AfterCommit(func() {

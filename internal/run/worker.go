@@ -7,6 +7,8 @@ import (
 	"runtime/debug"
 	"time"
 
+	"github.com/jonboulle/clockwork"
+
 	"rouse/internal/core"
 	"rouse/internal/store"
 )
@@ -19,14 +21,20 @@ type worker struct {
 	agent    *core.Agent
 	provider *core.Provider
 	session  *core.Session
-	// fresh is set when the session holds nothing but its first prompt.
+	// fresh is set when the session can hold nothing but the text of its first prompt.
 	fresh bool
 
-	run     core.Run
-	unsaved []*core.Step
+	run core.Run
+	// steps are all of this run's; the last few may be unsaved.
+	steps    []*core.Step
+	unsaved  []*core.Step
+	lastStep core.ID
+	// timeLimit ends the run at deadline.
+	timeLimit clockwork.Timer
+	deadline  time.Time
 }
 
-// ending is a final status other than COMPLETED.
+// ending is why a worker lets go of a run that it has not completed.
 type ending struct {
 	status core.RunStatus
 	reason string
@@ -45,12 +53,12 @@ func halt(format string, args ...any) error {
 func (w *worker) work(ctx context.Context) {
 	limit := time.Duration(w.agent.MaxRunSeconds) * time.Second
 	limited, cancel := context.WithCancelCause(ctx)
-	timer := w.Clock.AfterFunc(limit, func() { cancel(errTooLong) })
+	w.deadline, w.timeLimit = w.Clock.Now().Add(limit), w.Clock.AfterFunc(limit, func() { cancel(errTooLong) })
 	err := w.guarded(limited)
 	if err != nil && limited.Err() != nil {
 		err = context.Cause(limited)
 	}
-	timer.Stop()
+	w.timeLimit.Stop()
 	cancel(nil)
 
 	switch end, ended := errors.AsType[*ending](err); {
@@ -60,6 +68,8 @@ func (w *worker) work(ctx context.Context) {
 		w.run.Status, w.run.Reason = end.status, end.reason
 	case errors.Is(err, errLost):
 		return
+	case errors.Is(err, errShutdown) && w.agent.Kind == core.AgentExternal:
+		w.run.Status, w.run.Reason = core.RunFailed, "a restart"+cutOffOutside
 	case errors.Is(err, errShutdown):
 		w.run.Status, w.run.Reason = core.RunQueued, "continuing after a restart of the server"
 	case errors.Is(err, errTooLong):
@@ -68,8 +78,13 @@ func (w *worker) work(ctx context.Context) {
 		w.Log.Error("run broke down", "run", w.id, "error", err)
 		w.run.Status, w.run.Reason = core.RunFailed, "a fault in Rouse ended the run; the server's log has the cause"
 	}
-	if w.save(ctx) == nil && w.run.CompletedAt != 0 {
+	w.run.Owner = ""
+	switch {
+	case w.save(ctx) != nil:
+	case w.run.CompletedAt != 0:
 		w.logEnd(&w.run)
+	case w.run.Status == core.RunNeedsConfirmation:
+		w.logWait()
 	}
 }
 
@@ -79,14 +94,26 @@ func (w *worker) guarded(ctx context.Context) (err error) {
 			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 		}
 	}()
+	if w.agent.Kind == core.AgentExternal {
+		return w.delegate(ctx)
+	}
 	return w.converse(ctx)
 }
 
 // record notes a step, which the next save stores.
 func (w *worker) record(step *core.Step) {
+	// One call of unknown price makes the whole cost unknown.
+	if first := w.run.InputTokens+w.run.OutputTokens == 0; step.InputTokens+step.OutputTokens > 0 {
+		switch {
+		case first || step.Cost == nil:
+			w.run.Cost = step.Cost
+		case w.run.Cost != nil:
+			w.run.Cost = new(*w.run.Cost + *step.Cost)
+		}
+	}
 	w.run.InputTokens += step.InputTokens
 	w.run.OutputTokens += step.OutputTokens
-	w.unsaved = append(w.unsaved, step)
+	w.steps, w.unsaved = append(w.steps, step), append(w.unsaved, step)
 }
 
 type save struct {
@@ -95,10 +122,13 @@ type save struct {
 	saved  bool
 }
 
-func applySaves(tx *store.Tx, saves []*save) (err error) {
+func (r *Runner) applySaves(tx *store.Tx, saves []*save) (err error) {
 	for _, s := range saves {
 		s.stored = s.worker.run
-		if s.saved, err = tx.SaveRun(&s.stored, s.worker.unsaved...); err != nil {
+		if s.saved, err = tx.SaveRun(&s.stored, s.worker.unsaved...); err == nil && s.saved && s.stored.CompletedAt != 0 {
+			err = r.Ended(tx, &s.stored)
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -110,6 +140,9 @@ func (w *worker) save(ctx context.Context) error {
 	s, bytes := &save{worker: w}, len(w.run.Answer)
 	for _, step := range w.unsaved {
 		bytes += len(step.Data.Text)
+		for _, image := range step.Images {
+			bytes += len(image.Data)
+		}
 	}
 	err := w.patiently(ctx, func() error { return w.saves.Write(context.WithoutCancel(ctx), s, bytes) })
 	if err != nil {
@@ -118,8 +151,20 @@ func (w *worker) save(ctx context.Context) error {
 	if !s.saved {
 		return errLost
 	}
+	if len(w.unsaved) > 0 {
+		w.lastStep = w.unsaved[len(w.unsaved)-1].ID
+	}
 	w.run, w.unsaved = s.stored, nil
 	return nil
+}
+
+// read runs a query patiently.
+func read[T any](ctx context.Context, w *worker, query func(store.Reader) (T, error)) (result T, err error) {
+	err = w.patiently(ctx, func() (err error) {
+		result, err = query(w.Store.Read(ctx))
+		return err
+	})
+	return result, err
 }
 
 // patiently outwaits a database that is away.

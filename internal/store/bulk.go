@@ -47,7 +47,7 @@ func tableOf[T any]() *table {
 var buffered = sync.OnceValue(func() []*table {
 	return []*table{
 		tableOf[core.Event](), tableOf[body](), tableOf[core.Decision](),
-		tableOf[core.Session](), tableOf[core.Run](), tableOf[core.Step](),
+		tableOf[core.Session](), tableOf[core.Run](), tableOf[core.Step](), tableOf[core.Attachment](),
 	}
 })
 

@@ -40,3 +40,19 @@ func (r Reader) HasConnector(scheme core.Scheme) (bool, error) {
 func (tx *Tx) Unused() bool {
 	return tx.lastIDs["agents"]+tx.lastIDs["providers"]+tx.lastIDs["connectors"] == 0
 }
+
+// ToolServerNamed gives the tool server that the API registered under a name, or nil.
+func (r Reader) ToolServerNamed(name string) (*core.ToolServer, error) {
+	return first[core.ToolServer](r.db().Where("name = ?", name))
+}
+
+// Prices lists the prices by model.
+func (r Reader) Prices() ([]*core.Price, error) { return find[core.Price](r.db().Order("model")) }
+
+// DeleteTokensOf revokes an outside agent's tokens.
+func (tx *Tx) DeleteTokensOf(agent core.ID) error {
+	return tx.reconfigure().Exec("DELETE FROM tokens WHERE agent_id = ?", agent).Error
+}
+
+// SetPrice stores a model's price, in place of any that it had.
+func (tx *Tx) SetPrice(price *core.Price) error { return tx.reconfigure().Save(price).Error }

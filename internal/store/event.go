@@ -7,10 +7,14 @@ import (
 	"gorm.io/gorm"
 
 	"rouse/internal/core"
+	"rouse/internal/feed"
 )
 
 // AddEvent stores an event.
-func (tx *Tx) AddEvent(event *core.Event) { buffer(tx, event) }
+func (tx *Tx) AddEvent(event *core.Event) {
+	buffer(tx, event)
+	tx.news[feed.Events] = true
+}
 
 // AddDecision stores a decision.
 func (tx *Tx) AddDecision(decision *core.Decision) { buffer(tx, decision) }

@@ -55,7 +55,7 @@ func (s *Store) migrate(ctx context.Context) error {
 	if _, err := provider.Up(ctx); err != nil {
 		return fmt.Errorf("migrate the database: %w", err)
 	}
-	return nil
+	return s.migrateJobs(ctx)
 }
 
 func (s *Store) migrations() ([]*goose.Migration, error) {

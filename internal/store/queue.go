@@ -12,8 +12,12 @@ import (
 // Lease is how long a running run stays its owner's without word from it.
 const Lease = 20 * time.Second
 
+// slotted are the statuses that a run with an owner can have. One that waits for approval keeps
+// its owner only if a local program waits with it.
+var slotted = []core.RunStatus{core.RunRunning, core.RunNeedsConfirmation}
+
 func leaseOf(run *core.Run, now core.Time) (owner string, until core.Time) {
-	if run.Status != core.RunRunning {
+	if run.Owner == "" || !slices.Contains(slotted, run.Status) {
 		return "", 0
 	}
 	return run.Owner, now.Add(Lease)
@@ -37,12 +41,12 @@ func (r Reader) OpenTicks(triggers []core.ID, statuses ...core.RunStatus) (map[c
 	})
 }
 
-// Running counts each agent's running runs.
+// Running counts the slots that each agent's runs take.
 func (r Reader) Running(agents []core.ID) (map[core.ID]int, error) {
 	counts := map[core.ID]int{}
 	for some := range slices.Chunk(agents, maxListed) {
 		var running []core.ID
-		if err := r.open(core.RunRunning).Where("agent_id IN ?", some).Pluck("agent_id", &running).Error; err != nil {
+		if err := r.open(slotted...).Where("agent_id IN ? AND owner <> ''", some).Pluck("agent_id", &running).Error; err != nil {
 			return nil, err
 		}
 		for _, agent := range running {
@@ -74,7 +78,7 @@ func (tx *Tx) HoldQueue(agent core.ID, reason string) error {
 
 // ExpiredRuns gives the running runs whose lease ends before a time.
 func (r Reader) ExpiredRuns(before core.Time) ([]*core.Run, error) {
-	return find[core.Run](r.open(core.RunRunning).Where("lease_until < ?", before))
+	return find[core.Run](r.open(slotted...).Where("lease_until < ?", before))
 }
 
 // RenewLeases extends owner's leases on runs, and lists those that it still holds.
@@ -89,4 +93,20 @@ func (tx *Tx) RenewLeases(owner string, runs []core.ID) (held []core.ID, err err
 		held = append(held, renewed...)
 	}
 	return held, nil
+}
+
+// Approvals gives the request that each waiting run stands at, oldest first. Zero values select all.
+func (r Reader) Approvals(agent core.ID, askedBefore core.Time, limit int) ([]*core.Step, error) {
+	waiting := r.open(core.RunNeedsConfirmation).Where(&core.Run{AgentID: agent}).
+		Select("(SELECT max(id) FROM steps WHERE run_id = runs.id AND kind = ?)", core.StepApprovalAsked)
+	query := r.db().Where("id IN (?)", waiting).Order("id").Limit(limit)
+	if askedBefore != 0 {
+		query = query.Where("created_at <= ?", askedBefore)
+	}
+	return find[core.Step](query)
+}
+
+// LastStep gives a run's newest step of a kind, or nil.
+func (r Reader) LastStep(run core.ID, kind core.StepKind) (*core.Step, error) {
+	return first[core.Step](r.db().Where("run_id = ? AND kind = ?", run, kind).Order("id DESC"))
 }

@@ -125,3 +125,17 @@ func page[T any](r Reader, window Window, column string, list func() *gorm.DB) (
 	p.Items, err = find[T](r.db().Where("id IN ?", ids).Order("id DESC"))
 	return p, err
 }
+
+// After gives the rows of a noun that follow an id, oldest first.
+func After[T any](r Reader, after core.ID, limit int) ([]*T, error) {
+	return find[T](r.db().Where("id > ?", int64(after)).Order("id").Limit(limit))
+}
+
+// Newest gives a noun's highest id, or 0.
+func Newest[T any](r Reader) (id core.ID, err error) {
+	err = r.db().Model(new(T)).Select("max(id)").Row().Scan(&id)
+	return id, err
+}
+
+// Context is the context that the reader was made with.
+func (r Reader) Context() context.Context { return r.ctx }

@@ -2,11 +2,13 @@ package store
 
 import (
 	"rouse/internal/core"
+	"rouse/internal/feed"
 )
 
 // AddRun stores a new run, and wakes its agent if it is queued.
 func (tx *Tx) AddRun(run *core.Run) {
 	buffer(tx, run)
+	tx.news[feed.Runs] = true
 	if run.Status == core.RunQueued {
 		tx.Wake(run.AgentID)
 	}
@@ -27,10 +29,12 @@ func (tx *Tx) SaveRun(run *core.Run, steps ...*core.Step) (saved bool, err error
 		tx.flush()
 	}
 	result := tx.conn.Exec(`UPDATE runs SET epoch = epoch + 1, status = ?, owner = ?, lease_until = ?, crashes = ?,
-		started_at = ?, completed_at = ?, model_calls = ?, input_tokens = ?, output_tokens = ?, model = ?, reason = ?, answer = ?
+		started_at = ?, completed_at = ?, model_calls = ?, input_tokens = ?, output_tokens = ?, tool_calls = ?, cost = ?,
+		model = ?, verdict = ?, reason = ?, answer = ?
 		WHERE id = ? AND epoch = ?`,
 		run.Status, run.Owner, run.LeaseUntil, run.Crashes, run.StartedAt, run.CompletedAt, run.ModelCalls,
-		run.InputTokens, run.OutputTokens, core.CleanText(run.Model), core.CleanText(run.Reason), core.CleanText(run.Answer),
+		run.InputTokens, run.OutputTokens, run.ToolCalls, run.Cost,
+		core.CleanText(run.Model), run.Verdict, core.CleanText(run.Reason), core.CleanText(run.Answer),
 		run.ID, run.Epoch)
 	if result.Error != nil || result.RowsAffected == 0 {
 		return false, result.Error
@@ -39,7 +43,7 @@ func (tx *Tx) SaveRun(run *core.Run, steps ...*core.Step) (saved bool, err error
 	for _, step := range steps {
 		tx.AddStep(run, step)
 	}
-	if run.Status != core.RunRunning {
+	if run.Owner == "" {
 		tx.Wake(run.AgentID)
 	}
 	return true, nil

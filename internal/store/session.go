@@ -4,6 +4,7 @@ import (
 	"gorm.io/gorm"
 
 	"rouse/internal/core"
+	"rouse/internal/feed"
 )
 
 // AddSession stores a session.
@@ -25,9 +26,31 @@ func (r Reader) SessionsByID(ids []core.ID) (map[core.ID][]*core.Session, error)
 func (tx *Tx) AddStep(run *core.Run, step *core.Step) {
 	step.ID, step.RunID, step.SessionID, step.CreatedAt = NewID[core.Step](tx), run.ID, run.SessionID, tx.Now
 	buffer(tx, step)
+	tx.AddImages(run.ID, step.ID, step.Images)
+	tx.news[feed.Session(run.SessionID)] = true
 }
 
 // StepsOf gives each run's steps, oldest first.
 func (r Reader) StepsOf(runs []core.ID) (map[core.ID][]*core.Step, error) {
 	return grouped(runs, func(s *core.Step) core.ID { return s.RunID }, r.among("run_id", "run_id, id"))
+}
+
+// StepsAfter gives a session's next steps, oldest first.
+func (r Reader) StepsAfter(session, after core.ID, limit int) ([]*core.Step, error) {
+	// Adding 0 keeps the planner from walking every session's steps in id order.
+	return find[core.Step](r.db().Where("run_id IN (SELECT id FROM runs WHERE session_id = ?) AND id + 0 > ?", session, int64(after)).Order("id + 0").Limit(limit))
+}
+
+// AddImages stores the images of a step, or with step 0 those of a run's prompt.
+func (tx *Tx) AddImages(run, step core.ID, images []core.Image) {
+	for _, image := range images {
+		buffer(tx, &core.Attachment{ID: NewID[core.Attachment](tx), RunID: run, StepID: step, Size: len(image.Data), Image: image})
+	}
+}
+
+// AttachmentsOf gives each run's images without their data, oldest first.
+func (r Reader) AttachmentsOf(runs []core.ID) (map[core.ID][]*core.Attachment, error) {
+	return grouped(runs, func(a *core.Attachment) core.ID { return a.RunID }, func(some []core.ID) *gorm.DB {
+		return r.among("run_id", "run_id, id")(some).Omit("data")
+	})
 }

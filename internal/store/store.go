@@ -26,6 +26,7 @@ import (
 	"gorm.io/gorm/logger"
 
 	"rouse/internal/core"
+	"rouse/internal/feed"
 )
 
 // Options say where a store lives.
@@ -43,6 +44,9 @@ type Options struct {
 
 // Store is an open database.
 type Store struct {
+	// Feed tells watchers of what has been committed.
+	Feed feed.Hub
+
 	clock    clockwork.Clock
 	postgres bool
 	lock     *flock.Flock
@@ -53,6 +57,8 @@ type Store struct {
 	writer   *writer
 	// version is the newest configuration version known to be committed.
 	version atomic.Int64
+	// lastIDs is how far ids had got at the last Refresh.
+	lastIDs atomic.Value
 	onWake  func(*Tx, []core.ID) error
 }
 
@@ -170,13 +176,17 @@ func (s *Store) Close() error {
 // Shared reports whether other servers may be using the database too.
 func (s *Store) Shared() bool { return s.postgres }
 
-// Refresh learns of configuration changes that other processes made.
+// Refresh learns of changes that other processes made.
 func (s *Store) Refresh(ctx context.Context) error {
 	var version int64
-	if err := s.Read(ctx).db().Raw("SELECT config_version FROM meta").Scan(&version).Error; err != nil {
+	var lastIDs string
+	if err := s.Read(ctx).db().Raw("SELECT config_version, last_ids FROM meta").Row().Scan(&version, &lastIDs); err != nil {
 		return err
 	}
 	s.sawVersion(version)
+	if s.Shared() && s.lastIDs.Swap(lastIDs) != lastIDs {
+		s.Feed.AnnounceAll()
+	}
 	return nil
 }
 

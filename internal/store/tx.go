@@ -10,6 +10,7 @@ import (
 	"gorm.io/gorm"
 
 	"rouse/internal/core"
+	"rouse/internal/feed"
 )
 
 // txTimeout ends a transaction on a database that has stopped answering.
@@ -29,6 +30,7 @@ type Tx struct {
 	// memo stands in for caches once this transaction has changed the configuration.
 	memo        map[any]any
 	woken       map[core.ID]bool
+	news        map[feed.Topic]bool
 	afterCommit []func()
 }
 
@@ -42,7 +44,7 @@ func (s *Store) transact(fn func(*Tx) error) error {
 		// The SQLite driver starts a goroutine for each statement whose context can end.
 		ctx = context.WithoutCancel(ctx)
 	}
-	tx := &Tx{rows: map[*table][]any{}, woken: map[core.ID]bool{}}
+	tx := &Tx{rows: map[*table][]any{}, woken: map[core.ID]bool{}, news: map[feed.Topic]bool{}}
 	tx.Reader = Reader{store: s, ctx: ctx, tx: tx}
 	err := s.writes.WithContext(ctx).Transaction(func(conn *gorm.DB) error {
 		tx.conn = conn
@@ -64,6 +66,7 @@ func (s *Store) transact(fn func(*Tx) error) error {
 	for _, fn := range tx.afterCommit {
 		fn()
 	}
+	s.Feed.Announce(maps.Keys(tx.news))
 	return nil
 }
 

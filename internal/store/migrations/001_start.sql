@@ -14,6 +14,7 @@ CREATE TABLE tokens (
   name TEXT NOT NULL,
   role TEXT NOT NULL,
   hash TEXT NOT NULL UNIQUE,
+  agent_id INTEGER,
   created_at INTEGER NOT NULL
 );
 
@@ -39,6 +40,16 @@ CREATE TABLE agents (
   runs_per_hour INTEGER NOT NULL,
   max_output_tokens INTEGER NOT NULL,
   max_run_seconds INTEGER NOT NULL,
+  max_steps INTEGER NOT NULL,
+  max_tool_seconds INTEGER NOT NULL,
+  max_tool_result_kb INTEGER NOT NULL,
+  memory BOOLEAN NOT NULL,
+  callback_url TEXT NOT NULL,
+  signing_secret TEXT NOT NULL,
+  program TEXT NOT NULL,
+  tools TEXT,
+  gated TEXT,
+  skill_ids TEXT,
   version_id INTEGER NOT NULL,
   created_at INTEGER NOT NULL,
   updated_at INTEGER NOT NULL,
@@ -49,7 +60,39 @@ CREATE TABLE agents (
   background_color TEXT NOT NULL,
   goal TEXT NOT NULL,
   plan TEXT NOT NULL,
-  user_prompt TEXT NOT NULL
+  user_prompt TEXT NOT NULL,
+  commands TEXT
+);
+
+CREATE TABLE prices (
+  model TEXT PRIMARY KEY,
+  input_per_million REAL NOT NULL,
+  output_per_million REAL NOT NULL
+);
+
+CREATE TABLE skills (
+  id INTEGER PRIMARY KEY,
+  created_at INTEGER NOT NULL,
+  name TEXT NOT NULL,
+  description TEXT NOT NULL,
+  content TEXT NOT NULL
+);
+
+CREATE TABLE tool_servers (
+  id INTEGER PRIMARY KEY,
+  name TEXT NOT NULL UNIQUE,
+  url TEXT NOT NULL,
+  header TEXT NOT NULL,
+  token TEXT NOT NULL,
+  created_at INTEGER NOT NULL
+);
+
+CREATE TABLE notes (
+  agent_id INTEGER NOT NULL REFERENCES agents,
+  key TEXT NOT NULL,
+  updated_at INTEGER NOT NULL,
+  value TEXT NOT NULL,
+  PRIMARY KEY (agent_id, key)
 );
 
 CREATE TABLE connectors (
@@ -72,6 +115,8 @@ CREATE TABLE triggers (
   connector_id INTEGER REFERENCES connectors,
   paused BOOLEAN NOT NULL,
   next_fire_at INTEGER,
+  reply_url TEXT NOT NULL,
+  reply_secret TEXT NOT NULL,
   created_at INTEGER NOT NULL,
   fields TEXT NOT NULL
 );
@@ -163,7 +208,10 @@ CREATE TABLE runs (
   model_calls INTEGER NOT NULL,
   input_tokens INTEGER NOT NULL,
   output_tokens INTEGER NOT NULL,
+  tool_calls INTEGER NOT NULL,
+  cost REAL,
   model TEXT NOT NULL,
+  verdict TEXT NOT NULL,
   title TEXT NOT NULL,
   reason TEXT NOT NULL,
   prompt TEXT NOT NULL,
@@ -182,7 +230,37 @@ CREATE TABLE steps (
   created_at INTEGER NOT NULL,
   input_tokens INTEGER NOT NULL,
   output_tokens INTEGER NOT NULL,
+  cost REAL,
   model TEXT NOT NULL,
   data TEXT NOT NULL
 );
 CREATE INDEX steps_by_run ON steps (run_id, id);
+
+-- An image with no step came with its run's prompt.
+CREATE TABLE attachments (
+  id INTEGER PRIMARY KEY,
+  run_id INTEGER NOT NULL REFERENCES runs,
+  step_id INTEGER,
+  media_type TEXT NOT NULL,
+  size INTEGER NOT NULL,
+  data BLOB NOT NULL
+);
+CREATE INDEX attachments_by_run ON attachments (run_id, id);
+
+CREATE TABLE replies (
+  id INTEGER PRIMARY KEY,
+  run_id INTEGER NOT NULL REFERENCES runs,
+  agent_id INTEGER NOT NULL,
+  node_id INTEGER NOT NULL,
+  delivery_id TEXT NOT NULL,
+  state TEXT NOT NULL,
+  round INTEGER NOT NULL,
+  attempts INTEGER NOT NULL,
+  created_at INTEGER NOT NULL,
+  next_attempt_at INTEGER,
+  sent_at INTEGER,
+  target TEXT NOT NULL,
+  reason TEXT NOT NULL
+);
+CREATE INDEX replies_by_run ON replies (run_id, id);
+CREATE INDEX replies_by_state ON replies (state, id);

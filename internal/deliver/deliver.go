@@ -1,0 +1,205 @@
+// Package deliver sends runs' answers onward. Each reply is a row, which holds its state, and a River
+// job, which is inserted with it. So a reply is sent again without its run being run again.
+package deliver
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/jonboulle/clockwork"
+	"github.com/riverqueue/river"
+
+	"rouse/internal/core"
+	"rouse/internal/store"
+)
+
+const attemptTimeout = 15 * time.Second
+
+// waits come between attempts: ten attempts in all, over about 21 hours.
+var waits = []time.Duration{
+	time.Second, 4 * time.Second, 30 * time.Second, 2 * time.Minute, 10 * time.Minute,
+	30 * time.Minute, 2 * time.Hour, 6 * time.Hour, 12 * time.Hour,
+}
+
+// Options are what a deliverer works with.
+type Options struct {
+	Store  *store.Store
+	Client *http.Client
+	Clock  clockwork.Clock
+	Log    *slog.Logger
+}
+
+// Deliverer sends replies.
+type Deliverer struct {
+	Options
+	jobs     *store.Jobs
+	triggers *store.Cache[core.ID, core.Trigger]
+}
+
+type replyJob struct {
+	ReplyID core.ID `json:"reply_id"`
+	Round   int     `json:"round"`
+}
+
+func (replyJob) Kind() string { return "reply" }
+
+// New makes a deliverer. It sends nothing before Start.
+func New(ctx context.Context, opts Options) (d *Deliverer, err error) {
+	d = &Deliverer{Options: opts, triggers: store.NewCache(store.Get[core.Trigger])}
+	workers := river.NewWorkers()
+	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, job *river.Job[replyJob]) error { return d.attempt(ctx, job.Args) }))
+	d.jobs, err = opts.Store.NewJobs(ctx, &river.Config{
+		Workers: workers, Queues: map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: 200}},
+		// River's listener on SQLite would query twenty times a second.
+		PollOnly: true, FetchPollInterval: 250 * time.Millisecond, FetchCooldown: 10 * time.Millisecond,
+		JobTimeout: 2 * attemptTimeout, RescueStuckJobsAfter: 3 * attemptTimeout, CompletedJobRetentionPeriod: time.Hour,
+		Logger: slog.New(warningsOnly{opts.Log.Handler()}),
+	})
+	return d, err
+}
+
+// warningsOnly leaves River's routine out of the log.
+type warningsOnly struct{ slog.Handler }
+
+func (warningsOnly) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelWarn }
+
+// Start begins to send.
+func (d *Deliverer) Start() error { return d.jobs.Start(context.Background()) }
+
+// Stop lets attempts finish until ctx ends, and then cuts them off. Those are made again at the next start.
+func (d *Deliverer) Stop(ctx context.Context) error {
+	if d.jobs.Stop(ctx) == nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+	defer cancel()
+	return d.jobs.StopAndCancel(ctx)
+}
+
+// RunEnded queues the reply that a run's trigger asks for, in the transaction that ends the run.
+func (d *Deliverer) RunEnded(tx *store.Tx, run *core.Run) error {
+	if run.NodeID == 0 || run.Status != core.RunCompleted {
+		return nil
+	}
+	t, err := d.triggers.Get(tx.Reader, run.NodeID)
+	if t == nil || t.ReplyURL == "" {
+		return err
+	}
+	reply := &core.Reply{
+		ID: store.NewID[core.Reply](tx), RunID: run.ID, AgentID: run.AgentID, NodeID: run.NodeID,
+		DeliveryID: "msg_" + strings.ToLower(rand.Text()), Target: t.ReplyURL, CreatedAt: tx.Now,
+	}
+	if run.Verdict == core.VerdictNothing {
+		reply.State, reply.Reason = core.ReplySkipped, "the agent had nothing to report"
+	} else if err := d.queue(tx, reply); err != nil {
+		return err
+	}
+	return tx.AddReply(reply)
+}
+
+// Resend starts a reply's attempts afresh, under the same delivery id.
+func (d *Deliverer) Resend(tx *store.Tx, reply *core.Reply) error {
+	if err := d.queue(tx, reply); err != nil {
+		return err
+	}
+	return tx.SaveReply(reply)
+}
+
+func (d *Deliverer) queue(tx *store.Tx, reply *core.Reply) error {
+	reply.State, reply.Reason, reply.Attempts, reply.NextAttemptAt = core.ReplyPending, "", 0, tx.Now
+	reply.Round++
+	return tx.Enqueue(d.jobs, replyJob{reply.ID, reply.Round})
+}
+
+// Failure is an attempt that did not arrive.
+type Failure struct {
+	Reason string
+	// Final is set when trying again cannot help.
+	Final      bool
+	RetryAfter time.Duration
+}
+
+func (f *Failure) Error() string { return f.Reason }
+
+// attempt sends a reply once. An error that it returns is the database's, and River tries again.
+func (d *Deliverer) attempt(ctx context.Context, job replyJob) error {
+	current := func(r store.Reader) (*core.Reply, error) {
+		reply, err := store.Get[core.Reply](r, job.ReplyID)
+		if reply == nil || reply.Round != job.Round || reply.State != core.ReplyPending {
+			return nil, err
+		}
+		return reply, nil
+	}
+	reply, err := current(d.Store.Read(ctx))
+	if reply == nil {
+		return err
+	}
+	target, err := d.send(ctx, reply)
+	failure, failed := errors.AsType[*Failure](err)
+	if err != nil && (!failed || ctx.Err() != nil) {
+		return err
+	}
+	var wait time.Duration
+	err = d.Store.Write(context.WithoutCancel(ctx), func(tx *store.Tx) (err error) {
+		if reply, err = current(tx.Reader); reply == nil {
+			return err
+		}
+		reply.Target = target
+		wait = settle(reply, failure, tx.Now)
+		return tx.SaveReply(reply)
+	})
+	switch {
+	case err != nil || reply == nil:
+		return err
+	case reply.State == core.ReplySent:
+		d.Log.Info("reply sent", "reply", reply.ID, "run", reply.RunID, "to", reply.Target)
+	case reply.State == core.ReplyFailed:
+		d.Log.Warn("reply failed", "reply", reply.ID, "run", reply.RunID, "to", reply.Target, "reason", reply.Reason)
+	default:
+		d.Log.Warn("reply delayed", "reply", reply.ID, "run", reply.RunID, "to", reply.Target, "reason", reply.Reason, "wait", wait)
+		return river.JobSnooze(wait)
+	}
+	return nil
+}
+
+// settle records an attempt, and gives the wait before the next.
+func settle(reply *core.Reply, failure *Failure, now core.Time) (wait time.Duration) {
+	reply.Attempts++
+	reply.NextAttemptAt = 0
+	switch {
+	case failure == nil:
+		reply.State, reply.Reason, reply.SentAt = core.ReplySent, "", now
+	case failure.Final || reply.Attempts > len(waits):
+		reply.State, reply.Reason = core.ReplyFailed, fmt.Sprintf("%s; send it again with resend_reply", failure.Reason)
+	default:
+		wait = max(waits[reply.Attempts-1], min(failure.RetryAfter, waits[len(waits)-1]))
+		reply.Reason, reply.NextAttemptAt = failure.Reason, now.Add(wait)
+	}
+	return wait
+}
+
+// send goes by the trigger's present settings, so that a mended address applies to replies that wait.
+func (d *Deliverer) send(ctx context.Context, reply *core.Reply) (target string, err error) {
+	r := d.Store.Read(ctx)
+	t, err := store.Get[core.Trigger](r, reply.NodeID)
+	if err != nil {
+		return "", err
+	}
+	if t == nil || t.ReplyURL == "" {
+		return reply.Target, &Failure{Reason: fmt.Sprintf("trigger %s no longer has a place to reply to", reply.NodeID), Final: true}
+	}
+	run, err := store.Get[core.Run](r, reply.RunID)
+	if err != nil {
+		return "", err
+	}
+	return t.ReplyURL, d.post(ctx, t.ReplyURL, t.ReplySecret, reply.DeliveryID, envelope{"run.completed", run.CompletedAt.String(), map[string]string{
+		"agent_id": run.AgentID.String(), "session_id": run.SessionID.String(), "run_id": run.ID.String(),
+		"node_id": run.NodeID.String(), "event_id": run.EventID.String(), "outcome_status": string(run.Verdict), "text": run.Answer,
+	}})
+}
