@@ -51,6 +51,9 @@ func main() {
 		Serve           serve           `cmd:"" help:"Run the server."`
 		ResetAdminToken resetAdminToken `cmd:"" help:"Revoke the admin token that Rouse made, and print a new one."`
 	}
+	if len(os.Args) == 1 {
+		os.Args = append(os.Args, "--help")
+	}
 	command := kong.Parse(&cli, kong.Name("rouse"), kong.Description("Rouse wakes AI agents."),
 		kong.DefaultEnvars("ROUSE"), kong.BindTo(ctx, (*context.Context)(nil)))
 	command.FatalIfErrorf(command.Run())
