@@ -1,0 +1,69 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+
+	"github.com/stretchr/testify/require"
+
+	"rouse/internal/apitest"
+)
+
+// trial is one turn of one side, in a folder of its own. It stands in for *testing.T, as an apitest.Owner.
+type trial struct {
+	*settings
+	folder   string
+	cleanups []func()
+	err      error
+}
+
+func (t *trial) Errorf(format string, args ...any) {
+	t.err = errors.Join(t.err, fmt.Errorf(format, args...))
+}
+
+func (*trial) FailNow() { runtime.Goexit() }
+
+func (t *trial) Cleanup(f func()) { t.cleanups = append(t.cleanups, f) }
+
+func try(s *settings, run side) (figure float64, err error) {
+	t := &trial{settings: s}
+	if t.folder, err = os.MkdirTemp(s.Dir, "bench-"); err != nil {
+		return 0, err
+	}
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		figure = run(t)
+	}()
+	<-done
+	for _, cleanup := range slices.Backward(t.cleanups) {
+		cleanup()
+	}
+	if t.err != nil {
+		return 0, fmt.Errorf("%w\nthe server's log and data are in %s", t.err, t.folder)
+	}
+	return figure, os.RemoveAll(t.folder)
+}
+
+// start runs a server with its log in a file, as a service would have it.
+func (t *trial) start(program apitest.Program, args ...string) *apitest.Process {
+	log, err := os.Create(filepath.Join(t.folder, "server.log"))
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = log.Close() })
+	program.Stderr = log
+	return program.Start(t, append(args, "--data", t.folder)...)
+}
+
+func (t *trial) startRouse() *apitest.Process {
+	return t.start(apitest.Program{Path: t.Binary}.With("ROUSE_ADMIN_TOKEN=a-token-for-the-benchmark"), "serve")
+}
+
+func (t *trial) startBaseline() *apitest.Process {
+	self, err := os.Executable()
+	require.NoError(t, err)
+	return t.start(apitest.Program{Path: self}, "baseline")
+}
