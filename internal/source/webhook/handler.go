@@ -18,7 +18,6 @@ import (
 	"rouse/internal/match"
 	"rouse/internal/source/webhook/sender"
 	"rouse/internal/store"
-	"rouse/internal/trigger"
 )
 
 const (
@@ -92,7 +91,7 @@ func (h *Handler) receive(w http.ResponseWriter, r *http.Request) ([]byte, error
 	defer release()
 
 	request := &sender.Request{Header: r.Header, Query: r.URL.Query(), Body: body, Now: h.clock.Now()}
-	path = trigger.CleanPath(strings.ReplaceAll(path, string(d.Secret), core.Redacted))
+	path = d.safePath(path)
 	in := &dispatch.Intake{Event: core.Event{Source: core.SourceAutomation, ConnectorID: d.ID, Method: r.Method, Path: core.Clip(path, 1000)}}
 	if err := d.sender.Verify(request); err != nil {
 		h.recordRefusal(ctx, in, core.BadSignature, err.Error())

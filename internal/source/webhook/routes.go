@@ -59,6 +59,15 @@ func compileBy(r store.Reader, filter store.TriggerFilter, key func(*trigger.Com
 	return byKey, nil
 }
 
+// safePath takes the secret out of a request's path. A route's own path is public, and stays whole
+// even if a short secret happens to be part of it.
+func (d *door) safePath(path string) string {
+	if clean := trigger.CleanPath(path); d.routes[strings.ToLower(clean)] != nil {
+		return clean
+	}
+	return trigger.CleanPath(strings.ReplaceAll(path, string(d.Secret), core.Redacted))
+}
+
 // candidates gives the answer of each trigger that an event meets.
 func (d *door) candidates(in *match.Input, deliveryID string) []dispatch.Candidate {
 	triggers := d.routes[strings.ToLower(in.Path)]
