@@ -29,7 +29,7 @@ func done(err error) (*model.MutationResult, error) {
 }
 
 func (r provider) IsDefault(ctx context.Context, p *core.Provider) (bool, error) {
-	return manage.IsDefault(r.Read(ctx), p)
+	return r.Service.IsDefault(r.Read(ctx), p)
 }
 
 func (r mutation) DeleteProvider(ctx context.Context, id string) (*model.MutationResult, error) {

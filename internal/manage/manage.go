@@ -31,11 +31,13 @@ type Options struct {
 type Service struct {
 	opts   Options
 	tokens *store.Cache[string, core.Token]
+	// defaultProvider holds one id, which is 0 if there is no default.
+	defaultProvider *store.Cache[struct{}, core.ID]
 }
 
 // New makes a service.
 func New(opts Options) *Service {
-	return &Service{opts, store.NewCache(store.Reader.TokenByHash)}
+	return &Service{opts, store.NewCache(store.Reader.TokenByHash), store.NewCache(defaultProviderID)}
 }
 
 // Read gives a reader, which every token may use.

@@ -79,10 +79,15 @@ func (s *Service) Providers(ctx context.Context) ([]*core.Provider, error) {
 	return store.All[core.Provider](s.Read(ctx))
 }
 
-// IsDefault reports whether agents that name no provider use this one.
-func IsDefault(r store.Reader, p *core.Provider) (bool, error) {
+func defaultProviderID(r store.Reader, _ struct{}) (*core.ID, error) {
 	chosen, err := r.DefaultProvider()
-	return chosen != nil && chosen.ID == p.ID, err
+	return new(valueOf(chosen).ID), err
+}
+
+// IsDefault reports whether agents that name no provider use this one.
+func (s *Service) IsDefault(r store.Reader, p *core.Provider) (bool, error) {
+	chosen, err := s.defaultProvider.Get(r, struct{}{})
+	return valueOf(chosen) == p.ID, err
 }
 
 // CreateProvider stores a provider. It calls no model.
@@ -117,7 +122,7 @@ func (s *Service) DeleteProvider(ctx context.Context, id string) error {
 		if err != nil {
 			return err
 		}
-		isDefault, err := IsDefault(tx.Reader, p)
+		isDefault, err := s.IsDefault(tx.Reader, p)
 		if err != nil {
 			return err
 		}
