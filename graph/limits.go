@@ -9,6 +9,7 @@ import (
 	"github.com/vektah/gqlparser/v2/ast"
 	"github.com/vektah/gqlparser/v2/gqlerror"
 
+	"rouse/internal/core"
 	"rouse/internal/manage"
 )
 
@@ -35,8 +36,11 @@ func (limits) ExtensionName() string                   { return "Limits" }
 func (limits) Validate(graphql.ExecutableSchema) error { return nil }
 
 func (limits) MutateOperationContext(_ context.Context, op *graphql.OperationContext) *gqlerror.Error {
-	size := (&scale{variables: op.Variables}).weigh(op.Operation.SelectionSet)
+	s := scale{variables: op.Variables}
+	size := s.weigh(op.Operation.SelectionSet)
 	switch {
+	case s.undecided != nil:
+		return coded(core.CodeInvalid, "if: must be true or false in @%s, not null", s.undecided.Name)
 	case size.depth > maxDepth:
 		return coded(codeTooComplex, "the operation is nested %d fields deep; the limit is %d", size.depth, maxDepth)
 	case size.cost > maxCost:
@@ -51,6 +55,16 @@ type weight struct{ depth, cost int }
 type scale struct {
 	variables map[string]any
 	fragments map[string]weight
+	// undecided is a directive whose condition is null. Validation lets it by, and gqlgen panics on it.
+	undecided *ast.Directive
+}
+
+func (s *scale) checkConditions(directives ast.DirectiveList) {
+	for _, directive := range directives {
+		if condition, given := directive.ArgumentMap(s.variables)["if"]; given && condition == nil {
+			s.undecided = directive
+		}
+	}
 }
 
 func (s *scale) weigh(selections ast.SelectionSet) (total weight) {
@@ -58,10 +72,13 @@ func (s *scale) weigh(selections ast.SelectionSet) (total weight) {
 		var part weight
 		switch node := selection.(type) {
 		case *ast.Field:
+			s.checkConditions(node.Directives)
 			part = s.weighField(node)
 		case *ast.InlineFragment:
+			s.checkConditions(node.Directives)
 			part = s.weigh(node.SelectionSet)
 		case *ast.FragmentSpread:
+			s.checkConditions(node.Directives)
 			var known bool
 			if part, known = s.fragments[node.Name]; !known {
 				if part = s.weigh(node.Definition.SelectionSet); s.fragments == nil {
