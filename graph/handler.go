@@ -37,6 +37,7 @@ func NewHandler(service *manage.Service, log *slog.Logger) http.Handler {
 	server.SetParserTokenLimit(maxTokens)
 	server.Use(extension.Introspection{})
 	server.Use(limits{})
+	server.Use(answerSize{})
 	server.SetErrorPresenter(present)
 	server.SetRecoverFunc(func(ctx context.Context, cause any) error {
 		return present(ctx, conceal(ctx, log, fmt.Errorf("panic: %v\n%s", cause, debug.Stack())))
