@@ -13,7 +13,7 @@ const titleLength = 80
 // open gives a run to each bid that took its work, in a new session unless it names one.
 func (d *Dispatcher) open(tx *store.Tx, bids []*bid) error {
 	bids = slices.DeleteFunc(bids, func(b *bid) bool { return b.Outcome != core.Started && b.Outcome != core.Held })
-	if err := replaceHeldTicks(tx, bids); err != nil {
+	if err := d.replaceHeldTicks(tx, bids); err != nil {
 		return err
 	}
 	for _, b := range bids {
@@ -44,7 +44,7 @@ func (d *Dispatcher) open(tx *store.Tx, bids []*bid) error {
 }
 
 // replaceHeldTicks leaves each schedule with one held tick at most: its newest.
-func replaceHeldTicks(tx *store.Tx, bids []*bid) error {
+func (d *Dispatcher) replaceHeldTicks(tx *store.Tx, bids []*bid) error {
 	var schedules []core.ID
 	for _, b := range bids {
 		if b.source == core.SourceSchedule {
@@ -61,6 +61,9 @@ func replaceHeldTicks(tx *store.Tx, bids []*bid) error {
 			if _, err := tx.SaveRun(run); err != nil {
 				return err
 			}
+			tx.AfterCommit(func() {
+				d.log.Info("run ended", "run", run.ID, "session", run.SessionID, "agent", run.AgentID, "status", run.Status, "reason", run.Reason)
+			})
 		}
 	}
 	return nil
