@@ -24,6 +24,9 @@ func parseCalendar(text string) (c calendar, err error) {
 	if err := decoder.Decode(&c); err != nil {
 		return c, core.Invalid("schedule", `must look like {"type": "Weekly", "hour": 9, "minute": 30, "days": [1, 3]}: %v`, err)
 	}
+	if !json.Valid([]byte(text)) {
+		return c, core.Invalid("schedule", "must be one object, with nothing after it; add a trigger for each schedule")
+	}
 	return c, nil
 }
 
