@@ -69,7 +69,7 @@ func Start(ctx context.Context, config Config, log *slog.Logger, out io.Writer) 
 	greeting, err := s.greeting(asOperator(ctx))
 	if err == nil {
 		// A new token exists from here on, so it is shown whatever follows.
-		defer fmt.Fprint(out, greeting) //nolint:errcheck // There is nowhere else to say it.
+		defer fmt.Fprint(out, greeting)
 		err = s.runner.Resume(ctx)
 	}
 	if err == nil {

@@ -33,11 +33,12 @@ func (t *Type) Merge(fields map[string]string, changes map[string]any) (map[stri
 			delete(merged, key)
 		}
 	}
-	if given["cron"] && given["schedule"] {
+	switch {
+	case given["cron"] && given["schedule"]:
 		return nil, core.Invalid("schedule", "stands in place of cron; give only one of them")
-	} else if given["cron"] {
+	case given["cron"]:
 		delete(merged, "schedule")
-	} else if given["schedule"] {
+	case given["schedule"]:
 		delete(merged, "cron")
 	}
 	for _, field := range t.Fields {
