@@ -22,6 +22,9 @@ func (s *Store) Read(ctx context.Context) Reader {
 	return Reader{store: s, ctx: ctx, version: s.version.Load()}
 }
 
+// Reads counts the queries that were made outside transactions.
+func (s *Store) Reads() int64 { return s.queries.Load() }
+
 // Version is the version of the configuration that this reader is sure to see.
 func (r Reader) Version() int64 { return r.version }
 
@@ -31,6 +34,7 @@ func (s *Store) keyed(ctx context.Context) context.Context {
 
 func (r Reader) db() *gorm.DB {
 	if r.tx == nil {
+		r.store.queries.Add(1)
 		return r.store.reads.WithContext(r.store.keyed(r.ctx))
 	}
 	r.tx.flush()

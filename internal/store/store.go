@@ -53,6 +53,7 @@ type Store struct {
 	writer   *writer
 	// version is the newest configuration version known to be committed.
 	version atomic.Int64
+	queries atomic.Int64
 	onWake  func(*Tx, []core.ID) error
 }
 
