@@ -46,6 +46,7 @@ func NewHandler(service *manage.Service, origins []string, log *slog.Logger) *Ha
 	h.server.SetParserTokenLimit(maxTokens)
 	h.server.Use(extension.Introspection{})
 	h.server.Use(limits{})
+	h.server.Use(answerSize{})
 	h.server.SetErrorPresenter(present)
 	h.server.SetRecoverFunc(func(ctx context.Context, cause any) error {
 		return present(ctx, h.conceal(ctx, fmt.Errorf("panic: %v\n%s", cause, debug.Stack())))

@@ -59,6 +59,7 @@ type Store struct {
 	version atomic.Int64
 	// lastIDs is how far ids had got at the last Refresh.
 	lastIDs atomic.Value
+	queries atomic.Int64
 	onWake  func(*Tx, []core.ID) error
 }
 
