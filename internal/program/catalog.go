@@ -63,7 +63,11 @@ func Load(path string) (Catalog, error) {
 	catalog, err := parse(data, folder)
 	// The parser's own wording quotes the lines nearby, which may hold secrets.
 	if located, ok := errors.AsType[yaml.Error](err); ok && located.GetToken() != nil {
-		return Catalog{}, fmt.Errorf("%s:%d: %s; %s", path, located.GetToken().Position.Line, complaint(located), layout)
+		hint := layout
+		if bytes.ContainsRune(data, '\u00A0') {
+			hint = "the file holds no-break spaces, as text copied from a web page does; replace them with plain ones"
+		}
+		return Catalog{}, fmt.Errorf("%s:%d: %s; %s", path, located.GetToken().Position.Line, complaint(located), hint)
 	}
 	if err != nil {
 		return Catalog{}, fmt.Errorf("%s: %w", path, err)

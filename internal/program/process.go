@@ -9,6 +9,7 @@ import (
 	"maps"
 	"os"
 	"os/exec"
+	"regexp"
 	"runtime"
 	"slices"
 	"sync"
@@ -44,6 +45,19 @@ type Process struct {
 
 // Secrets gives the values that errors about a program must not show.
 func Secrets(program *core.Program) []core.Secret { return slices.Collect(maps.Values(program.Env)) }
+
+var credentialPattern = regexp.MustCompile(`(?i)(KEY|TOKEN|SECRET|PASSWORD|_PASS|_PAT)$`)
+
+// Credentials gives the values that even a program's results must not show, going by the names of
+// their variables. The others may be paths or settings that a result rightly holds.
+func Credentials(program *core.Program) (values []core.Secret) {
+	for name, value := range program.Env {
+		if credentialPattern.MatchString(name) {
+			values = append(values, value)
+		}
+	}
+	return values
+}
 
 // Start runs a program in dir, unless it has a folder of its own. Every Start needs its Close.
 func Start(program *core.Program, dir string) (*Process, error) {

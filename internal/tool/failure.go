@@ -41,6 +41,8 @@ type outcome struct {
 type attempt struct {
 	// A handshake is several requests, of which the last counts. Otherwise the first one does.
 	handshake bool
+	// followedUp is called for any message after the first, which is the SDK's notice of cancellation.
+	followedUp func()
 
 	mu   sync.Mutex
 	seen outcome
@@ -64,6 +66,8 @@ func report(ctx context.Context, seen outcome) {
 		defer a.mu.Unlock()
 		if a.handshake || !a.seen.tried {
 			a.seen, a.seen.tried = seen, true
+		} else {
+			a.followedUp()
 		}
 	}
 }

@@ -88,5 +88,5 @@ func (s *session) spec(tool *mcp.Tool) core.ToolSpec {
 	if object, ok := tool.InputSchema.(map[string]any); ok && len(object) > 0 {
 		schema, _ = json.Marshal(object) // It was decoded from JSON.
 	}
-	return core.ToolSpec{Name: tool.Name, Description: s.token.Scrub(cmp.Or(tool.Description, tool.Title)), Schema: schema}
+	return core.ToolSpec{Name: tool.Name, Description: s.credentials.Scrub(cmp.Or(tool.Description, tool.Title)), Schema: schema}
 }

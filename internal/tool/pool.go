@@ -76,7 +76,7 @@ func (p *Pool) Call(ctx context.Context, server *core.ToolServer, tool string, a
 		err := s.request(ctx, func(ctx context.Context) error {
 			answer, err := s.mcp.CallTool(ctx, &mcp.CallToolParams{Name: tool, Arguments: arguments})
 			if err == nil {
-				result = convert(answer, s.token)
+				result = convert(answer, s.credentials)
 			}
 			return err
 		})

@@ -27,7 +27,7 @@ type result struct {
 	images []core.Image
 }
 
-func convert(answer *mcp.CallToolResult, token outside.Scrubber) core.ToolResult {
+func convert(answer *mcp.CallToolResult, credentials outside.Scrubber) core.ToolResult {
 	if answer.NeedsInput() {
 		return core.ToolResult{Failed: true, Text: "The tool did not finish: it is busy, or wants input from a person, which Rouse cannot give it."}
 	}
@@ -38,7 +38,7 @@ func convert(answer *mcp.CallToolResult, token outside.Scrubber) core.ToolResult
 	if answer.StructuredContent != nil {
 		r.addStructured(answer.StructuredContent)
 	}
-	return core.ToolResult{Text: token.Scrub(strings.Join(r.texts, "\n")), Images: r.images, Failed: answer.IsError}
+	return core.ToolResult{Text: credentials.Scrub(strings.Join(r.texts, "\n")), Images: r.images, Failed: answer.IsError}
 }
 
 func (r *result) note(format string, args ...any) {

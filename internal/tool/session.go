@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"reflect"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -40,8 +41,8 @@ type link interface {
 type session struct {
 	server core.ToolServer
 	clock  clockwork.Clock
-	// Results keep the values of a program's variables, which may be paths; errors keep no secret.
-	token, secrets outside.Scrubber
+	// Results are scrubbed of credentials, and errors of all that a program was given.
+	credentials, secrets outside.Scrubber
 
 	life context.Context
 	end  context.CancelFunc
@@ -51,6 +52,7 @@ type session struct {
 	mcp     *mcp.ClientSession
 	openErr error
 
+	requests  sync.RWMutex // Each request holds it for reading until the server knows its fate.
 	broken    atomic.Bool
 	abandoned atomic.Int32 // Requests given up since the last answer.
 	tools     toolList
@@ -59,12 +61,12 @@ type session struct {
 func newSession(ctx context.Context, server *core.ToolServer, clock clockwork.Clock) *session {
 	s := &session{server: *server, clock: clock, ready: make(chan struct{}), tools: toolList{turn: make(chan struct{}, 1)}}
 	s.life, s.end = context.WithCancel(ctx)
-	secrets := []core.Secret{server.Token, bareToken(server)}
-	s.token = outside.NewScrubber(secrets...)
+	s.credentials = outside.NewScrubber(bareToken(server))
+	s.secrets = s.credentials
 	if server.Program != nil {
-		secrets = append(secrets, program.Secrets(server.Program)...)
+		s.credentials = outside.NewScrubber(program.Credentials(server.Program)...)
+		s.secrets = outside.NewScrubber(program.Secrets(server.Program)...)
 	}
-	s.secrets = outside.NewScrubber(secrets...)
 	return s
 }
 
@@ -95,6 +97,8 @@ func (s *session) run(client *http.Client) {
 	}
 	stop := context.AfterFunc(s.life, func() {
 		defer time.AfterFunc(program.Grace, s.link.cut).Stop()
+		s.requests.Lock()
+		defer s.requests.Unlock()
 		_ = s.mcp.Close() // A server that misses the goodbye drops the session in its own time.
 	})
 	_ = s.mcp.Wait() // The requests under way report the cause.
@@ -168,8 +172,17 @@ func (s *session) request(caller context.Context, send func(context.Context) err
 	defer cancel()
 	defer context.AfterFunc(s.life, cancel)()
 
-	var sent attempt
+	told, tell := context.WithCancel(context.Background())
+	sent := attempt{followedUp: tell}
+	s.requests.RLock()
+	context.AfterFunc(told, s.requests.RUnlock)
 	err := send(sent.in(ctx))
+	if err != nil && ctx.Err() != nil {
+		// The SDK sends its notice in the background. Closing the session first would leave the tool running.
+		time.AfterFunc(program.Grace, tell)
+	} else {
+		tell()
+	}
 	switch {
 	case err == nil:
 	case s.life.Err() != nil:

@@ -54,7 +54,10 @@ func (a agent) answer(caller context.Context, task *core.OutsideTask, host core.
 
 	c := &conversation{
 		process: process, clock: a.clock, scrubber: outside.NewScrubber(program.Secrets(task.Program)...),
-		log: transcript{host: host, calls: map[sdk.ToolCallId]*toolCall{}},
+		log: transcript{
+			host: host, calls: map[sdk.ToolCallId]*toolCall{},
+			scrub: outside.NewScrubber(program.Credentials(task.Program)...).Scrub,
+		},
 	}
 	c.ctx, c.abort = context.WithCancelCause(caller)
 	c.connect()

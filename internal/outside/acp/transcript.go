@@ -19,6 +19,7 @@ const maxAnswerBytes = 4 << 20
 // transcript gathers the answer, and is the one way to the host.
 type transcript struct {
 	host    core.OutsideHost
+	scrub   func(string) string
 	permits sync.WaitGroup
 
 	mu      sync.Mutex
@@ -49,13 +50,13 @@ func (t *transcript) whileOpen(do func()) {
 func (t *transcript) alive() { t.whileOpen(func() { t.host.Progress("") }) }
 
 func (t *transcript) answer() (text string) {
-	t.whileOpen(func() { text = t.text.String() })
+	t.whileOpen(func() { text = t.scrub(t.text.String()) }) // A credential may have spanned two pieces.
 	return text
 }
 
 func (t *transcript) say(message sdk.MessageId, text string) (err error) {
 	t.whileOpen(func() {
-		if text = core.CleanText(text); text != "" {
+		if text = t.scrub(text); text != "" {
 			if (t.paused || message != t.message) && t.text.Len() > 0 && !strings.HasSuffix(t.text.String(), "\n") && text[0] != '\n' {
 				text = "\n\n" + text
 			}
@@ -76,7 +77,7 @@ func (t *transcript) track(update sdk.ToolCallUpdate) {
 		t.host.Progress("")
 		switch call := t.merge(update); {
 		case call.status == sdk.ToolCallStatusCompleted, call.status == sdk.ToolCallStatusFailed:
-			t.end(call, core.ToolResult{Text: core.CleanText(cmp.Or(call.content, call.output)), Failed: call.status == sdk.ToolCallStatusFailed})
+			t.end(call, core.ToolResult{Text: t.scrub(cmp.Or(call.content, call.output)), Failed: call.status == sdk.ToolCallStatusFailed})
 		// Agents announce a call before their model has written its arguments.
 		case call.status == sdk.ToolCallStatusInProgress, call.input != "":
 			t.start(call)
@@ -89,7 +90,7 @@ func (t *transcript) permit(ctx context.Context, update sdk.ToolCallUpdate) (boo
 	t.whileOpen(func() {
 		call := t.merge(update)
 		t.start(call)
-		asked = new(call.described())
+		asked = new(t.describe(call))
 		t.permits.Add(1)
 	})
 	if asked == nil {
@@ -131,7 +132,7 @@ func (t *transcript) merge(update sdk.ToolCallUpdate) *toolCall {
 func (t *transcript) start(call *toolCall) {
 	if !call.started {
 		call.started = true
-		t.host.ToolStarted(call.described())
+		t.host.ToolStarted(t.describe(call))
 	}
 }
 
@@ -141,19 +142,19 @@ func (t *transcript) end(call *toolCall, result core.ToolResult) {
 	}
 	call.content = "" // By now it is the result, and no stand-in for the arguments.
 	t.start(call)
-	t.host.ToolEnded(call.described(), result)
+	t.host.ToolEnded(t.describe(call), result)
 	*call = toolCall{id: call.id, started: true, ended: true}
 }
 
-// described shows an approver the content, such as a diff, if the agent gives no arguments.
-func (c *toolCall) described() core.ToolCall {
+// describe shows an approver the content, such as a diff, if the agent gives no arguments.
+func (t *transcript) describe(c *toolCall) core.ToolCall {
 	arguments := c.input
 	if arguments == "" && c.content != "" {
 		arguments = string(core.Object(map[string]string{"content": c.content}))
 	}
 	return core.ToolCall{
-		ID:        core.CleanText(c.id),
-		Name:      core.CleanText(cmp.Or(c.title, c.name, c.kind, "tool")),
-		Arguments: core.CleanText(cmp.Or(arguments, "{}")),
+		ID:        t.scrub(c.id),
+		Name:      t.scrub(cmp.Or(c.title, c.name, c.kind, "tool")),
+		Arguments: t.scrub(cmp.Or(arguments, "{}")),
 	}
 }
