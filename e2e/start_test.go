@@ -44,7 +44,7 @@ func TestDemoLinesGiveAFinishedSessionAtEveryStart(t *testing.T) {
 					return gjson.Parse(exit.Stdout)
 				}
 				require.True(t, paste(1).Get("event_id").Exists())
-				s.Log.Await(t, 1, sessionLine, `agent="CI doctor"`)
+				s.Log.Await(t, 1, sessionLine, `name="CI doctor"`)
 				s.Log.Await(t, 1, `"run ended"`, " session="+session+" ")
 
 				shown := paste(2).Get("data.sessions.items.0")

@@ -24,14 +24,14 @@ func TestACompletedRun(t *testing.T) {
 	assert.Equal(t, []string{"RUN_STARTED", "STEP_COMPLETED", "RUN_COMPLETED"}, texts(run, "events.#.event_type"))
 	assert.JSONEq(t, `{"run_id": "1", "data": {"text": "All is well."}, "tokens": {"input": 30}}`,
 		h.do(`{ agent_run_event(event_id: %s) { run_id data tokens { input } } }`, run.Get("events.1.event_id")).Raw)
-	h.log.Await(t, 1, "session opened", "agent=Scout", "source=API")
+	h.log.Await(t, 1, "session opened", "name=Scout", "source=API")
 
 	require.Len(t, model.Calls(), 1)
 	call := model.Calls()[0]
 	assert.Regexp(t, `(?s)Scout.*Lookout.*Find faults.*Read the logs`, call.System)
 	assert.Equal(t, []any{"large", 500, "Any news?"}, []any{call.Model, call.MaxTokens, call.Last().Text})
 
-	assert.Equal(t, []string{"COMPLETED", "Say this", "dry_run", core.DryRunReason},
+	assert.Equal(t, []string{"COMPLETED", "Say this", "dry_run", "dry run: the provider is DRY_RUN, so no model was called and the answer is the prompt"},
 		texts(h.ended(h.wake(h.dryAgent(), "Say this")), "[status,summary,outcome_status,outcome_reason]"))
 	assert.Len(t, model.Calls(), 1)
 }

@@ -113,7 +113,7 @@ func (s *Server) wire(ctx context.Context, programs program.Catalog) error {
 		Store: s.store, Clock: s.config.Clock, Log: s.log, Silence: s.config.ModelTimeout,
 		Models:  map[core.ProviderKind]core.Model{core.ProviderOpenAI: openai.New(s.client), core.ProviderAnthropic: anthropic.New(s.client)},
 		Toolbox: s.toolbox, Programs: programs, Callbacks: callback.New(s.client, s.config.Clock), Local: acp.New(), WorkDir: workDir,
-		Ended: s.deliverer.RunEnded,
+		Ended: []func(*store.Tx, *core.Run) error{s.deliverer.RunEnded},
 	})
 	s.service = manage.New(manage.Options{
 		Store: s.store, Dispatcher: s.dispatcher, Runner: s.runner, Deliverer: s.deliverer, Clock: s.config.Clock,

@@ -8,6 +8,7 @@ type RunSource string
 // The sources.
 const (
 	SourceChat       RunSource = "CHAT"
+	SourceMention    RunSource = "MENTION"
 	SourceAPI        RunSource = "API"
 	SourceSchedule   RunSource = "SCHEDULE"
 	SourceAutomation RunSource = "AUTOMATION"

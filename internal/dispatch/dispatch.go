@@ -5,6 +5,7 @@ import (
 	"context"
 	"log/slog"
 	"strings"
+	"time"
 
 	"rouse/internal/core"
 	"rouse/internal/match"
@@ -23,6 +24,10 @@ type Candidate struct {
 	// Key names the work, so that the trigger takes it once. Without one, nothing is a duplicate.
 	Key         string
 	ScheduledAt core.Time
+	Images      []core.Image
+	// Thread names the session to continue, if the trigger has used it within ThreadLife. Zero is for ever.
+	Thread     string
+	ThreadLife time.Duration
 	// ByHand overrides the trigger's pause.
 	ByHand bool
 }

@@ -17,6 +17,9 @@ func (d *Dispatcher) open(tx *store.Tx, bids []*bid) error {
 		return err
 	}
 	for _, b := range bids {
+		if err := joinThread(tx, b); err != nil {
+			return err
+		}
 		run := &core.Run{
 			ID: store.NewID[core.Run](tx), AgentID: b.AgentID, NodeID: b.NodeID, EventID: b.EventID, Source: b.source,
 			Status: core.RunQueued, CreatedAt: tx.Now, Title: core.Headline(b.Prompt, titleLength),
@@ -39,6 +42,32 @@ func (d *Dispatcher) open(tx *store.Tx, bids []*bid) error {
 		}
 		run.SessionID, b.RunID = b.SessionID, run.ID
 		tx.AddRun(run)
+		tx.AddImages(run.ID, 0, b.Images)
+		if b.Thread != "" {
+			if err := tx.SaveThread(b.NodeID, b.Thread, b.SessionID); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// joinThread points a bid at the session that it continues. Runs keep their order, so it is held if that is.
+func joinThread(tx *store.Tx, b *bid) error {
+	if b.Thread == "" {
+		return nil
+	}
+	thread, err := tx.Thread(b.NodeID, b.Thread)
+	if thread == nil || b.ThreadLife > 0 && tx.Now.Sub(thread.UsedAt) > b.ThreadLife {
+		return err
+	}
+	last, err := tx.LastRun(thread.SessionID)
+	if last == nil {
+		return err
+	}
+	b.SessionID = thread.SessionID
+	if last.Status == core.RunHeld && b.Outcome != core.Held {
+		b.decide(core.Held, "it follows run %s in its session, which is held; use release_runs or drop_runs", last.ID)
 	}
 	return nil
 }

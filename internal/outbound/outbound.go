@@ -5,6 +5,7 @@ import (
 	"net"
 	"net/http"
 	"net/netip"
+	"net/url"
 	"strconv"
 	"syscall"
 	"time"
@@ -36,6 +37,15 @@ func NewClient() *http.Client {
 	}
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.DialContext = dialer.DialContext
+	// Through a proxy only the proxy is dialled, so an address that is written out is vetted here.
+	transport.Proxy = func(req *http.Request) (*url.URL, error) {
+		if ip, err := netip.ParseAddr(req.URL.Hostname()); err == nil {
+			if err := Vet(netip.AddrPortFrom(ip, 0).String()); err != nil {
+				return nil, err
+			}
+		}
+		return http.ProxyFromEnvironment(req)
+	}
 	transport.MaxIdleConns, transport.MaxIdleConnsPerHost = 256, 128
 	return &http.Client{
 		Transport:     transport,

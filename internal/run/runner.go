@@ -29,8 +29,8 @@ type Options struct {
 	// Callbacks and Local reach outside agents. Each local one works in a folder below WorkDir.
 	Callbacks, Local core.OutsideAgent
 	WorkDir          string
-	// Ended is called in the transaction that gives a run its final status.
-	Ended func(*store.Tx, *core.Run) error
+	// Ended are called in the transaction that gives a run its final status.
+	Ended []func(*store.Tx, *core.Run) error
 	Clock clockwork.Clock
 	Log   *slog.Logger
 	// Silence is how long a model may send nothing before its call counts as failed.
@@ -167,7 +167,7 @@ func (r *Runner) End(tx *store.Tx, run *core.Run, status core.RunStatus, reason 
 	if _, err := tx.SaveRun(run); err != nil {
 		return err
 	}
-	if err := r.Ended(tx, run); err != nil {
+	if err := r.ended(tx, run); err != nil {
 		return err
 	}
 	tx.AfterCommit(func() {
@@ -178,6 +178,15 @@ func (r *Runner) End(tx *store.Tx, run *core.Run, status core.RunStatus, reason 
 			w.cancel(errLost)
 		}
 	})
+	return nil
+}
+
+func (r *Runner) ended(tx *store.Tx, run *core.Run) error {
+	for _, follow := range r.Ended {
+		if err := follow(tx, run); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 

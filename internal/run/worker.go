@@ -126,7 +126,7 @@ func (r *Runner) applySaves(tx *store.Tx, saves []*save) (err error) {
 	for _, s := range saves {
 		s.stored = s.worker.run
 		if s.saved, err = tx.SaveRun(&s.stored, s.worker.unsaved...); err == nil && s.saved && s.stored.CompletedAt != 0 {
-			err = r.Ended(tx, &s.stored)
+			err = r.ended(tx, &s.stored)
 		}
 		if err != nil {
 			return err

@@ -54,3 +54,23 @@ func (r Reader) AttachmentsOf(runs []core.ID) (map[core.ID][]*core.Attachment, e
 		return r.among("run_id", "run_id, id")(some).Omit("data")
 	})
 }
+
+// Thread is the session that a trigger's events with one key continue.
+type Thread struct {
+	NodeID    core.ID
+	Key       string
+	SessionID core.ID
+	UsedAt    core.Time
+}
+
+// Thread gives a trigger's thread for a key, or nil.
+func (r Reader) Thread(node core.ID, key string) (*Thread, error) {
+	return first[Thread](r.db().Where("node_id = ? AND key = ?", node, core.CleanText(key)))
+}
+
+// SaveThread notes that a key has just led to a session.
+func (tx *Tx) SaveThread(node core.ID, key string, session core.ID) error {
+	_, err := tx.insert(tableOf[Thread](), []any{&Thread{node, key, session, tx.Now}},
+		"ON CONFLICT (node_id, key) DO UPDATE SET session_id = excluded.session_id, used_at = excluded.used_at")
+	return err
+}

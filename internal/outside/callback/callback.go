@@ -144,7 +144,7 @@ func triggerType(source core.RunSource) string {
 	switch source {
 	case core.SourceChat:
 		return "chat"
-	case "MENTION":
+	case core.SourceMention:
 		return "mention"
 	default:
 		return "unknown"

@@ -170,6 +170,15 @@ CREATE TABLE claims (
   PRIMARY KEY (node_id, key)
 ) WITHOUT ROWID;
 
+-- The session that a trigger's events with one key continue.
+CREATE TABLE threads (
+  node_id INTEGER NOT NULL,
+  key TEXT NOT NULL,
+  session_id INTEGER NOT NULL,
+  used_at INTEGER NOT NULL,
+  PRIMARY KEY (node_id, key)
+) WITHOUT ROWID;
+
 -- Runs that count toward an agent's hourly limit, by the second in which they were admitted.
 CREATE TABLE admissions (
   agent_id INTEGER NOT NULL,
