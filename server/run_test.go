@@ -36,6 +36,23 @@ func TestACompletedRun(t *testing.T) {
 	assert.Len(t, model.Calls(), 1)
 }
 
+func TestWhatARunShows(t *testing.T) {
+	clock := newClock()
+	h := start(t, clock.use)
+	calls, door := h.heldModel(), h.Connector("TOKEN")
+	h.route(door, h.Agent("Scout", nil), vars{"prompt": "Look\nhere"})
+	h.post(door, "", `{}`)
+	const show = `{ run(run_id: 1) { title short_summary outputs duration_ms completed_at trigger_context } }`
+	call := <-calls
+	assert.JSONEq(t, `{"title": "Look here", "short_summary": null, "outputs": null, "duration_ms": null, "completed_at": null,
+		"trigger_context": {"session_id": "1", "event_id": "1", "node_id": "1"}}`, h.Do(show, nil).Raw)
+	clock.Advance(1500 * time.Millisecond)
+	call.say <- "Two\nlines"
+	h.ended("1")
+	assert.JSONEq(t, `["Two lines", {"text": "Two\nlines"}, 1500, "2030-01-07T08:00:01.5Z"]`,
+		h.Do(show, nil).Get("[short_summary,outputs,duration_ms,completed_at]").Raw)
+}
+
 func TestARunWithNoProviderFailsAndCanBeRetried(t *testing.T) {
 	h := start(t)
 	h.Provider(vars{"name": "Dry", "kind": "DRY_RUN"})
