@@ -28,7 +28,7 @@ func sample(name string, kind *ast.Type) string {
 			value += sample(field.Name, field.Type)
 		}
 		value += "}"
-	case definition.Name == "Int":
+	case definition.Name == "Int" || definition.Name == "Float":
 		value = "1"
 	case definition.Name == "Boolean":
 		value = "true"
@@ -63,6 +63,8 @@ func TestEveryOperationNeedsTheRoleThatTheSchemaStates(t *testing.T) {
 			needed := least
 			if strings.HasPrefix(field.Description, "ADMIN") {
 				needed = 2
+			} else if strings.HasPrefix(field.Description, "OPERATOR") {
+				needed = 1
 			} else if root == schema.Mutation {
 				assert.NotRegexp(t, "provider|connector|token", field.Name, "these are an admin's")
 			}

@@ -90,7 +90,7 @@ func (r *rig) ticks() (scheduled []string) {
 
 func (r *rig) setFirstRun(status core.RunStatus) {
 	stored := storetest.Get[core.Run](r.t, r.Store, 1)
-	stored.Status = status
+	stored.Status, stored.Owner = status, "a dead process"
 	require.NoError(r.t, r.Store.Write(r.ctx, func(tx *store.Tx) error {
 		_, err := tx.SaveRun(stored)
 		return err
