@@ -28,7 +28,7 @@ models:
   String: {model: [github.com/99designs/gqlgen/graphql.String, rouse/graph/scalar.ID]}
   Upload: {model: rouse/graph/scalar.Upload}
   Date: {model: rouse/graph/scalar.Date}
-  JSON: {model: [rouse/graph/scalar.Object, rouse/graph/scalar.JSON]}
+  JSON: {model: [github.com/99designs/gqlgen/graphql.Any, rouse/graph/scalar.JSON]}
 
   AgentKind: {model: rouse/internal/core.AgentKind}
   AgentModel: {model: rouse/internal/core.AgentModel}
@@ -49,6 +49,7 @@ models:
   SignatureScheme: {model: rouse/internal/core.Scheme}
 
   AgentActiveTrigger: {model: rouse/internal/manage.Trigger}
+  AgentJob: {model: rouse/internal/manage.Job}
   AgentRunTokenUsage: {model: rouse/internal/core.Usage}
   AgentTriggerCatalogEntry:
     model: rouse/internal/trigger.Type
@@ -75,6 +76,8 @@ models:
   TriggerFieldSchema: {model: rouse/internal/trigger.Field}
   TriggerRequiredField: {model: rouse/internal/trigger.Field}
   UpdateCustomAgentPayload: {model: rouse/internal/manage.UpdateCustomAgentPayload}
+  UpsertJobOnAgentResult: {model: rouse/internal/manage.UpsertJobOnAgentResult}
+  UpsertTriggerOnJobResult: {model: rouse/internal/manage.UpsertTriggerOnJobResult}
 
   AgentPolicyPatchInput: {model: rouse/internal/manage.AgentPolicyPatchInput}
   AgentSettingsInput: {model: rouse/internal/manage.AgentSettingsInput}

@@ -13,7 +13,6 @@ import (
 	"github.com/vektah/gqlparser/v2/ast"
 	"github.com/vektah/gqlparser/v2/gqlerror"
 
-	"rouse/graph/scalar"
 	"rouse/internal/core"
 	"rouse/internal/inflow"
 )
@@ -107,7 +106,7 @@ func (t httpTransport) read(w http.ResponseWriter, r *http.Request) (_ *graphql.
 			if uploads, err = readMultipart(body, options["boundary"], &req); err != nil {
 				return nil, release, codeBadRequest, fmt.Errorf("the multipart body cannot be read: %w", err)
 			}
-		} else if err := scalar.Decode(string(body), &req); err != nil {
+		} else if err := core.Decode(string(body), &req); err != nil {
 			return nil, release, codeBadJSON, fmt.Errorf(`the body must be JSON such as {"query": "…", "variables": {}}: %w`, err)
 		}
 	}
@@ -116,7 +115,7 @@ func (t httpTransport) read(w http.ResponseWriter, r *http.Request) (_ *graphql.
 }
 
 func (req request) params(uploads []upload) (*graphql.RawParams, core.Code, error) {
-	variables, err := scalar.UnmarshalObject(req.Variables)
+	variables, err := core.ReadObject("", req.Variables)
 	if err != nil {
 		return nil, codeBadJSON, fmt.Errorf("variables %w", err)
 	}

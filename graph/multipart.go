@@ -9,7 +9,6 @@ import (
 
 	"github.com/99designs/gqlgen/graphql"
 
-	"rouse/graph/scalar"
 	"rouse/internal/core"
 )
 
@@ -42,11 +41,11 @@ func readMultipart(body []byte, boundary string, req *request) ([]upload, error)
 	if len(parts["operations"]) > maxBody {
 		return nil, fmt.Errorf("its part operations is larger than %d MB", maxBody>>20)
 	}
-	if err := scalar.Decode(string(parts["operations"]), req); err != nil {
+	if err := core.Decode(string(parts["operations"]), req); err != nil {
 		return nil, fmt.Errorf("its part operations must hold the request as JSON: %w", err)
 	}
 	var places map[string][]string
-	if err := scalar.Decode(string(parts["map"]), &places); err != nil {
+	if err := core.Decode(string(parts["map"]), &places); err != nil {
 		return nil, fmt.Errorf(`its part map must look like {"0": ["variables.images.0"]}: %w`, err)
 	}
 	var uploads []upload

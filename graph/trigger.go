@@ -7,7 +7,7 @@ import (
 	"rouse/graph/view"
 )
 
-func (r mutation) AddTriggerToAgent(ctx context.Context, agentID, blockReferenceID string, fields map[string]any) (*model.MutationResult, error) {
+func (r mutation) AddTriggerToAgent(ctx context.Context, agentID, blockReferenceID string, fields any) (*model.MutationResult, error) {
 	added, err := r.AddTrigger(ctx, agentID, blockReferenceID, fields)
 	if err != nil {
 		return nil, err

@@ -167,7 +167,7 @@ var sources = []*ast.Source{
 "An instant: RFC 3339 in UTC, such as 2030-01-31T09:00:00Z. As input it may have any offset."
 scalar Date
 
-"A JSON value. As input: an object, or a string that holds one."
+"A JSON value. As input: an object or a list, or a string that holds one."
 scalar JSON
 
 "Reads. Every role may use them, except where a field says otherwise."
@@ -236,7 +236,7 @@ type Mutation {
     "The changes."
     input: UpdateAgentInput!
   ): CustomAgent
-  "Stops an agent's runs and removes its triggers and memory. Its sessions stay readable."
+  "Stops an agent's runs and removes its triggers, jobs and memory. Its sessions stay readable."
   delete_agent(
     "The agent."
     id: ID!
@@ -298,6 +298,54 @@ type Mutation {
     agent_id: ID!
     "The skill."
     skill_id: ID!
+  ): MutationResult
+  "Makes a job, or changes one. All of it is saved, or nothing. An argument that is left out or null stays as it is."
+  upsert_job_on_agent(
+    "The agent."
+    agent_id: ID!
+    "The job to change. Default: a new one."
+    job_id: ID
+    "Its name. Default: Job and its id."
+    name: String
+    "Part of the system prompt in the sessions that its triggers open."
+    instructions: String
+    "False makes its triggers record PAUSED. A new job is enabled."
+    enabled: Boolean
+    "All of its triggers, as a list of {block_reference_id, field_values?, node_id?, enabled?}. Those that the list leaves out are removed."
+    triggers: JSON
+  ): UpsertJobOnAgentResult
+  "Removes a job and its triggers. Sessions that it has opened go on, with its instructions."
+  remove_job_from_agent(
+    "The agent."
+    agent_id: ID!
+    "The job, from agent_jobs."
+    job_id: ID!
+  ): MutationResult
+  "Adds a trigger to a job, or changes one."
+  upsert_trigger_on_job(
+    "The agent."
+    agent_id: ID!
+    "The job."
+    job_id: ID!
+    "The trigger to change: one of the job's, or one of the agent's that has no job yet. Default: a new one."
+    trigger_id: ID
+    "A type from agent_triggers_catalog. A trigger keeps its type."
+    block_reference_id: ID!
+    "All of the trigger's fields. Default: those it has."
+    field_values: JSON
+    "Another name for trigger_id."
+    node_id: ID
+    "False pauses the trigger, as pause_trigger does. A new one is enabled."
+    enabled: Boolean
+  ): UpsertTriggerOnJobResult
+  "Removes one of a job's triggers. Runs that it has opened go on."
+  remove_trigger_from_job(
+    "The agent."
+    agent_id: ID!
+    "The job."
+    job_id: ID!
+    "The trigger's node_id."
+    trigger_id: ID!
   ): MutationResult
   "ADMIN. Makes an inactive agent whose runs are signed calls to your URL, and shows its secrets this once."
   connect_external_agent_sync(
@@ -1237,6 +1285,44 @@ enum Outcome {
   MISSED
 }
 `, BuiltIn: false},
+	{Name: "../job.graphqls", Input: `extend type Query {
+  "An agent's jobs, oldest first."
+  agent_jobs(
+    "The agent."
+    agent_id: ID!
+  ): [AgentJob!]!
+}
+
+"One duty of an agent: instructions, and the triggers that call for them."
+type AgentJob {
+  "The job's id."
+  job_id: ID!
+  "Its agent."
+  agent_id: ID!
+  "Its name."
+  name: String!
+  "Part of the system prompt in the sessions that its triggers open."
+  instructions: String
+  "While false, its triggers record PAUSED."
+  enabled: Boolean!
+  "Its triggers, oldest first. A trigger's trigger_id is its node_id."
+  triggers: [AgentActiveTrigger!]!
+  "When it was made."
+  created_at: Date!
+  "When upsert_job_on_agent last saved it."
+  updated_at: Date!
+}
+
+extend type AgentActiveTrigger {
+  "Its job, if it has one."
+  job_id: ID
+}
+
+extend type Session {
+  "The job whose trigger opened it."
+  job_id: ID
+}
+`, BuiltIn: false},
 	{Name: "../provider.graphqls", Input: `extend type Query {
   "The providers, oldest first."
   providers: [Provider!]!
@@ -2008,6 +2094,8 @@ func (ec *executionContext) childFields_AgentActiveTrigger(ctx context.Context, 
 		return ec.fieldContext_AgentActiveTrigger_description(ctx, field)
 	case "field_summary":
 		return ec.fieldContext_AgentActiveTrigger_field_summary(ctx, field)
+	case "job_id":
+		return ec.fieldContext_AgentActiveTrigger_job_id(ctx, field)
 	case "agent_id":
 		return ec.fieldContext_AgentActiveTrigger_agent_id(ctx, field)
 	case "field_values":
@@ -2022,6 +2110,28 @@ func (ec *executionContext) childFields_AgentActiveTrigger(ctx context.Context, 
 		return ec.fieldContext_AgentActiveTrigger_reply_url(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type AgentActiveTrigger", field.Name)
+}
+
+func (ec *executionContext) childFields_AgentJob(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "job_id":
+		return ec.fieldContext_AgentJob_job_id(ctx, field)
+	case "agent_id":
+		return ec.fieldContext_AgentJob_agent_id(ctx, field)
+	case "name":
+		return ec.fieldContext_AgentJob_name(ctx, field)
+	case "instructions":
+		return ec.fieldContext_AgentJob_instructions(ctx, field)
+	case "enabled":
+		return ec.fieldContext_AgentJob_enabled(ctx, field)
+	case "triggers":
+		return ec.fieldContext_AgentJob_triggers(ctx, field)
+	case "created_at":
+		return ec.fieldContext_AgentJob_created_at(ctx, field)
+	case "updated_at":
+		return ec.fieldContext_AgentJob_updated_at(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type AgentJob", field.Name)
 }
 
 func (ec *executionContext) childFields_AgentKnowledgeEntry(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -2652,6 +2762,8 @@ func (ec *executionContext) childFields_Session(ctx context.Context, field graph
 		return ec.fieldContext_Session_runs(ctx, field)
 	case "messages":
 		return ec.fieldContext_Session_messages(ctx, field)
+	case "job_id":
+		return ec.fieldContext_Session_job_id(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Session", field.Name)
 }
@@ -2774,6 +2886,32 @@ func (ec *executionContext) childFields_UpdateCustomAgentPayload(ctx context.Con
 		return ec.fieldContext_UpdateCustomAgentPayload_signing_secret(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type UpdateCustomAgentPayload", field.Name)
+}
+
+func (ec *executionContext) childFields_UpsertJobOnAgentResult(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "success":
+		return ec.fieldContext_UpsertJobOnAgentResult_success(ctx, field)
+	case "job_id":
+		return ec.fieldContext_UpsertJobOnAgentResult_job_id(ctx, field)
+	case "trigger_count":
+		return ec.fieldContext_UpsertJobOnAgentResult_trigger_count(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type UpsertJobOnAgentResult", field.Name)
+}
+
+func (ec *executionContext) childFields_UpsertTriggerOnJobResult(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "success":
+		return ec.fieldContext_UpsertTriggerOnJobResult_success(ctx, field)
+	case "trigger_id":
+		return ec.fieldContext_UpsertTriggerOnJobResult_trigger_id(ctx, field)
+	case "job_id":
+		return ec.fieldContext_UpsertTriggerOnJobResult_job_id(ctx, field)
+	case "node_id":
+		return ec.fieldContext_UpsertTriggerOnJobResult_node_id(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type UpsertTriggerOnJobResult", field.Name)
 }
 
 func (ec *executionContext) childFields___Directive(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {

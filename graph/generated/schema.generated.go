@@ -30,11 +30,15 @@ type MutationResolver interface {
 	ActivateAgent(ctx context.Context, id string) (*model.AgentStateResult, error)
 	DeactivateAgent(ctx context.Context, id string, inactiveReason *core.InactiveReason) (*model.AgentStateResult, error)
 	RunAgent(ctx context.Context, id string, prompt *string) (*model.RunAgentResult, error)
-	AddTriggerToAgent(ctx context.Context, agentID string, blockReferenceID string, fieldValues map[string]any) (*model.MutationResult, error)
+	AddTriggerToAgent(ctx context.Context, agentID string, blockReferenceID string, fieldValues any) (*model.MutationResult, error)
 	RemoveTriggerFromAgent(ctx context.Context, agentID string, nodeID string) (*model.MutationResult, error)
 	CreateAgentSkill(ctx context.Context, name string, content string, description *string) (*core.Skill, error)
 	AddSkillToAgent(ctx context.Context, agentID string, skillID string) (*model.MutationResult, error)
 	RemoveSkillFromAgent(ctx context.Context, agentID string, skillID string) (*model.MutationResult, error)
+	UpsertJobOnAgent(ctx context.Context, agentID string, jobID *string, name *string, instructions *string, enabled *bool, triggers any) (*manage.UpsertJobOnAgentResult, error)
+	RemoveJobFromAgent(ctx context.Context, agentID string, jobID string) (*model.MutationResult, error)
+	UpsertTriggerOnJob(ctx context.Context, agentID string, jobID string, triggerID *string, blockReferenceID string, fieldValues any, nodeID *string, enabled *bool) (*manage.UpsertTriggerOnJobResult, error)
+	RemoveTriggerFromJob(ctx context.Context, agentID string, jobID string, triggerID string) (*model.MutationResult, error)
 	ConnectExternalAgentSync(ctx context.Context, input manage.ConnectExternalAgentSyncInput) (*manage.ConnectExternalAgentResult, error)
 	UpdateCustomAgent(ctx context.Context, input manage.UpdateCustomAgentInput) (*manage.UpdateCustomAgentPayload, error)
 	DisconnectExternalAgent(ctx context.Context, id string) (*model.DisconnectExternalAgentPayload, error)
@@ -72,7 +76,7 @@ type MutationResolver interface {
 	DeleteToolServer(ctx context.Context, id string) (*model.MutationResult, error)
 	SetAgentTools(ctx context.Context, agentID string, tools []string) (*view.CustomAgent, error)
 	DecideApproval(ctx context.Context, id string, approve bool, note *string) (*view.AgentRun, error)
-	UpdateTrigger(ctx context.Context, nodeID string, fieldValues map[string]any) (*manage.Trigger, error)
+	UpdateTrigger(ctx context.Context, nodeID string, fieldValues any) (*manage.Trigger, error)
 	PauseTrigger(ctx context.Context, nodeID string) (*manage.Trigger, error)
 	ResumeTrigger(ctx context.Context, nodeID string) (*manage.Trigger, error)
 	FireTrigger(ctx context.Context, nodeID string, body *string) (*view.Event, error)
@@ -92,6 +96,7 @@ type QueryResolver interface {
 	Connectors(ctx context.Context) ([]*manage.Connector, error)
 	Events(ctx context.Context, connectorID *string, agentID *string, nodeID *string, outcome *core.Outcome, search *string, limit *int, cursor *string) (*view.Page[view.Event], error)
 	Event(ctx context.Context, id string) (*view.Event, error)
+	AgentJobs(ctx context.Context, agentID string) ([]*manage.Job, error)
 	Providers(ctx context.Context) ([]*core.Provider, error)
 	ModelPrices(ctx context.Context) ([]*core.Price, error)
 	Replies(ctx context.Context, agentID *string, state *core.ReplyState, limit *int, cursor *string) (*view.Page[core.Reply], error)
@@ -181,8 +186,8 @@ func (ec *executionContext) field_Mutation_add_trigger_to_agent_args(ctx context
 	}
 	args["block_reference_id"] = arg1
 	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "field_values",
-		func(ctx context.Context, v any) (map[string]any, error) {
-			return ec.unmarshalOJSON2map(ctx, v)
+		func(ctx context.Context, v any) (any, error) {
+			return ec.unmarshalOJSON2interface(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -687,6 +692,28 @@ func (ec *executionContext) field_Mutation_remove_agent_command_args(ctx context
 	return args, nil
 }
 
+func (ec *executionContext) field_Mutation_remove_job_from_agent_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "agent_id",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNID2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["agent_id"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "job_id",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNID2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["job_id"] = arg1
+	return args, nil
+}
+
 func (ec *executionContext) field_Mutation_remove_skill_from_agent_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -728,6 +755,36 @@ func (ec *executionContext) field_Mutation_remove_trigger_from_agent_args(ctx co
 		return nil, err
 	}
 	args["node_id"] = arg1
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_remove_trigger_from_job_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "agent_id",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNID2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["agent_id"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "job_id",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNID2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["job_id"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "trigger_id",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNID2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["trigger_id"] = arg2
 	return args, nil
 }
 
@@ -1267,13 +1324,129 @@ func (ec *executionContext) field_Mutation_update_trigger_args(ctx context.Conte
 	}
 	args["node_id"] = arg0
 	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "field_values",
-		func(ctx context.Context, v any) (map[string]any, error) {
-			return ec.unmarshalNJSON2map(ctx, v)
+		func(ctx context.Context, v any) (any, error) {
+			return ec.unmarshalNJSON2interface(ctx, v)
 		})
 	if err != nil {
 		return nil, err
 	}
 	args["field_values"] = arg1
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_upsert_job_on_agent_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "agent_id",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNID2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["agent_id"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "job_id",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOID2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["job_id"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "name",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["name"] = arg2
+	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "instructions",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["instructions"] = arg3
+	arg4, err := graphql.ProcessArgField(ctx, rawArgs, "enabled",
+		func(ctx context.Context, v any) (*bool, error) {
+			return ec.unmarshalOBoolean2ᚖbool(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["enabled"] = arg4
+	arg5, err := graphql.ProcessArgField(ctx, rawArgs, "triggers",
+		func(ctx context.Context, v any) (any, error) {
+			return ec.unmarshalOJSON2interface(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["triggers"] = arg5
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_upsert_trigger_on_job_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "agent_id",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNID2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["agent_id"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "job_id",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNID2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["job_id"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "trigger_id",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOID2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["trigger_id"] = arg2
+	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "block_reference_id",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNID2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["block_reference_id"] = arg3
+	arg4, err := graphql.ProcessArgField(ctx, rawArgs, "field_values",
+		func(ctx context.Context, v any) (any, error) {
+			return ec.unmarshalOJSON2interface(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["field_values"] = arg4
+	arg5, err := graphql.ProcessArgField(ctx, rawArgs, "node_id",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOID2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["node_id"] = arg5
+	arg6, err := graphql.ProcessArgField(ctx, rawArgs, "enabled",
+		func(ctx context.Context, v any) (*bool, error) {
+			return ec.unmarshalOBoolean2ᚖbool(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["enabled"] = arg6
 	return args, nil
 }
 
@@ -1292,6 +1465,20 @@ func (ec *executionContext) field_Query___type_args(ctx context.Context, rawArgs
 }
 
 func (ec *executionContext) field_Query_agent_active_triggers_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "agent_id",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNID2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["agent_id"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Query_agent_jobs_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "agent_id",
@@ -1816,6 +2003,29 @@ func (ec *executionContext) _AgentActiveTrigger_field_summary(ctx context.Contex
 }
 func (ec *executionContext) fieldContext_AgentActiveTrigger_field_summary(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("AgentActiveTrigger", field, false, false, "String")
+}
+
+func (ec *executionContext) _AgentActiveTrigger_job_id(ctx context.Context, field graphql.CollectedField, obj *manage.Trigger) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_AgentActiveTrigger_job_id(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.JobID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v core.ID) graphql.Marshaler {
+			return ec.marshalOID2rouseᚋinternalᚋcoreᚐID(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_AgentActiveTrigger_job_id(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("AgentActiveTrigger", field, false, false, "ID")
 }
 
 func (ec *executionContext) _AgentActiveTrigger_agent_id(ctx context.Context, field graphql.CollectedField, obj *manage.Trigger) (ret graphql.Marshaler) {
@@ -4754,7 +4964,13 @@ func (ec *executionContext) _Mutation_add_trigger_to_agent(ctx context.Context, 
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Mutation().AddTriggerToAgent(ctx, fc.Args["agent_id"].(string), fc.Args["block_reference_id"].(string), fc.Args["field_values"].(map[string]any))
+			return ec.Resolvers.Mutation().AddTriggerToAgent(ctx, fc.Args["agent_id"].(string), fc.Args["block_reference_id"].(string),
+				func() any {
+					if fc.Args["field_values"] == nil {
+						return nil
+					}
+					return fc.Args["field_values"].(any)
+				}())
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.MutationResult) graphql.Marshaler {
@@ -4958,6 +5174,194 @@ func (ec *executionContext) fieldContext_Mutation_remove_skill_from_agent(ctx co
 	}()
 	ctx = graphql.WithFieldContext(ctx, fc)
 	if fc.Args, err = ec.field_Mutation_remove_skill_from_agent_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_upsert_job_on_agent(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_upsert_job_on_agent(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().UpsertJobOnAgent(ctx, fc.Args["agent_id"].(string), fc.Args["job_id"].(*string), fc.Args["name"].(*string), fc.Args["instructions"].(*string), fc.Args["enabled"].(*bool),
+				func() any {
+					if fc.Args["triggers"] == nil {
+						return nil
+					}
+					return fc.Args["triggers"].(any)
+				}())
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *manage.UpsertJobOnAgentResult) graphql.Marshaler {
+			return ec.marshalOUpsertJobOnAgentResult2ᚖrouseᚋinternalᚋmanageᚐUpsertJobOnAgentResult(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_upsert_job_on_agent(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_UpsertJobOnAgentResult(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_upsert_job_on_agent_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_remove_job_from_agent(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_remove_job_from_agent(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().RemoveJobFromAgent(ctx, fc.Args["agent_id"].(string), fc.Args["job_id"].(string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.MutationResult) graphql.Marshaler {
+			return ec.marshalOMutationResult2ᚖrouseᚋgraphᚋmodelᚐMutationResult(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_remove_job_from_agent(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_MutationResult(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_remove_job_from_agent_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_upsert_trigger_on_job(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_upsert_trigger_on_job(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().UpsertTriggerOnJob(ctx, fc.Args["agent_id"].(string), fc.Args["job_id"].(string), fc.Args["trigger_id"].(*string), fc.Args["block_reference_id"].(string),
+				func() any {
+					if fc.Args["field_values"] == nil {
+						return nil
+					}
+					return fc.Args["field_values"].(any)
+				}(), fc.Args["node_id"].(*string), fc.Args["enabled"].(*bool))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *manage.UpsertTriggerOnJobResult) graphql.Marshaler {
+			return ec.marshalOUpsertTriggerOnJobResult2ᚖrouseᚋinternalᚋmanageᚐUpsertTriggerOnJobResult(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_upsert_trigger_on_job(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_UpsertTriggerOnJobResult(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_upsert_trigger_on_job_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_remove_trigger_from_job(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_remove_trigger_from_job(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().RemoveTriggerFromJob(ctx, fc.Args["agent_id"].(string), fc.Args["job_id"].(string), fc.Args["trigger_id"].(string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.MutationResult) graphql.Marshaler {
+			return ec.marshalOMutationResult2ᚖrouseᚋgraphᚋmodelᚐMutationResult(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_remove_trigger_from_job(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_MutationResult(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_remove_trigger_from_job_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
 		ec.Error(ctx, err)
 		return fc, err
 	}
@@ -6602,7 +7006,13 @@ func (ec *executionContext) _Mutation_update_trigger(ctx context.Context, field 
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Mutation().UpdateTrigger(ctx, fc.Args["node_id"].(string), fc.Args["field_values"].(map[string]any))
+			return ec.Resolvers.Mutation().UpdateTrigger(ctx, fc.Args["node_id"].(string),
+				func() any {
+					if fc.Args["field_values"] == nil {
+						return nil
+					}
+					return fc.Args["field_values"].(any)
+				}())
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *manage.Trigger) graphql.Marshaler {
@@ -7385,6 +7795,50 @@ func (ec *executionContext) fieldContext_Query_event(ctx context.Context, field 
 	return fc, nil
 }
 
+func (ec *executionContext) _Query_agent_jobs(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_agent_jobs(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Query().AgentJobs(ctx, fc.Args["agent_id"].(string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*manage.Job) graphql.Marshaler {
+			return ec.marshalNAgentJob2ᚕᚖrouseᚋinternalᚋmanageᚐJobᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Query_agent_jobs(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_AgentJob(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Query_agent_jobs_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Query_providers(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -8157,7 +8611,7 @@ func (ec *executionContext) fieldContext_UpdateCustomAgentPayload_signing_secret
 	return graphql.NewScalarFieldContext("UpdateCustomAgentPayload", field, false, false, "String")
 }
 
-func (ec *executionContext) _UpsertJobOnAgentResult_success(ctx context.Context, field graphql.CollectedField, obj *model.UpsertJobOnAgentResult) (ret graphql.Marshaler) {
+func (ec *executionContext) _UpsertJobOnAgentResult_success(ctx context.Context, field graphql.CollectedField, obj *manage.UpsertJobOnAgentResult) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -8180,7 +8634,7 @@ func (ec *executionContext) fieldContext_UpsertJobOnAgentResult_success(_ contex
 	return graphql.NewScalarFieldContext("UpsertJobOnAgentResult", field, false, false, "Boolean")
 }
 
-func (ec *executionContext) _UpsertJobOnAgentResult_job_id(ctx context.Context, field graphql.CollectedField, obj *model.UpsertJobOnAgentResult) (ret graphql.Marshaler) {
+func (ec *executionContext) _UpsertJobOnAgentResult_job_id(ctx context.Context, field graphql.CollectedField, obj *manage.UpsertJobOnAgentResult) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -8192,8 +8646,8 @@ func (ec *executionContext) _UpsertJobOnAgentResult_job_id(ctx context.Context, 
 			return obj.JobID, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
-			return ec.marshalNID2string(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v core.ID) graphql.Marshaler {
+			return ec.marshalNID2rouseᚋinternalᚋcoreᚐID(ctx, selections, v)
 		},
 		true,
 		true,
@@ -8203,7 +8657,7 @@ func (ec *executionContext) fieldContext_UpsertJobOnAgentResult_job_id(_ context
 	return graphql.NewScalarFieldContext("UpsertJobOnAgentResult", field, false, false, "ID")
 }
 
-func (ec *executionContext) _UpsertJobOnAgentResult_trigger_count(ctx context.Context, field graphql.CollectedField, obj *model.UpsertJobOnAgentResult) (ret graphql.Marshaler) {
+func (ec *executionContext) _UpsertJobOnAgentResult_trigger_count(ctx context.Context, field graphql.CollectedField, obj *manage.UpsertJobOnAgentResult) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -8226,7 +8680,7 @@ func (ec *executionContext) fieldContext_UpsertJobOnAgentResult_trigger_count(_ 
 	return graphql.NewScalarFieldContext("UpsertJobOnAgentResult", field, false, false, "Int")
 }
 
-func (ec *executionContext) _UpsertTriggerOnJobResult_success(ctx context.Context, field graphql.CollectedField, obj *model.UpsertTriggerOnJobResult) (ret graphql.Marshaler) {
+func (ec *executionContext) _UpsertTriggerOnJobResult_success(ctx context.Context, field graphql.CollectedField, obj *manage.UpsertTriggerOnJobResult) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -8249,7 +8703,7 @@ func (ec *executionContext) fieldContext_UpsertTriggerOnJobResult_success(_ cont
 	return graphql.NewScalarFieldContext("UpsertTriggerOnJobResult", field, false, false, "Boolean")
 }
 
-func (ec *executionContext) _UpsertTriggerOnJobResult_trigger_id(ctx context.Context, field graphql.CollectedField, obj *model.UpsertTriggerOnJobResult) (ret graphql.Marshaler) {
+func (ec *executionContext) _UpsertTriggerOnJobResult_trigger_id(ctx context.Context, field graphql.CollectedField, obj *manage.UpsertTriggerOnJobResult) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -8261,8 +8715,8 @@ func (ec *executionContext) _UpsertTriggerOnJobResult_trigger_id(ctx context.Con
 			return obj.TriggerID, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
-			return ec.marshalNID2string(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v core.ID) graphql.Marshaler {
+			return ec.marshalNID2rouseᚋinternalᚋcoreᚐID(ctx, selections, v)
 		},
 		true,
 		true,
@@ -8272,7 +8726,7 @@ func (ec *executionContext) fieldContext_UpsertTriggerOnJobResult_trigger_id(_ c
 	return graphql.NewScalarFieldContext("UpsertTriggerOnJobResult", field, false, false, "ID")
 }
 
-func (ec *executionContext) _UpsertTriggerOnJobResult_job_id(ctx context.Context, field graphql.CollectedField, obj *model.UpsertTriggerOnJobResult) (ret graphql.Marshaler) {
+func (ec *executionContext) _UpsertTriggerOnJobResult_job_id(ctx context.Context, field graphql.CollectedField, obj *manage.UpsertTriggerOnJobResult) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -8284,8 +8738,8 @@ func (ec *executionContext) _UpsertTriggerOnJobResult_job_id(ctx context.Context
 			return obj.JobID, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
-			return ec.marshalNID2string(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v core.ID) graphql.Marshaler {
+			return ec.marshalNID2rouseᚋinternalᚋcoreᚐID(ctx, selections, v)
 		},
 		true,
 		true,
@@ -8295,7 +8749,7 @@ func (ec *executionContext) fieldContext_UpsertTriggerOnJobResult_job_id(_ conte
 	return graphql.NewScalarFieldContext("UpsertTriggerOnJobResult", field, false, false, "ID")
 }
 
-func (ec *executionContext) _UpsertTriggerOnJobResult_node_id(ctx context.Context, field graphql.CollectedField, obj *model.UpsertTriggerOnJobResult) (ret graphql.Marshaler) {
+func (ec *executionContext) _UpsertTriggerOnJobResult_node_id(ctx context.Context, field graphql.CollectedField, obj *manage.UpsertTriggerOnJobResult) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -8307,8 +8761,8 @@ func (ec *executionContext) _UpsertTriggerOnJobResult_node_id(ctx context.Contex
 			return obj.NodeID, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
-			return ec.marshalNID2string(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v core.ID) graphql.Marshaler {
+			return ec.marshalNID2rouseᚋinternalᚋcoreᚐID(ctx, selections, v)
 		},
 		true,
 		true,
@@ -8804,6 +9258,11 @@ func (ec *executionContext) _AgentActiveTrigger(ctx context.Context, sel ast.Sel
 			}
 		case "field_summary":
 			out.Values[i] = ec._AgentActiveTrigger_field_summary(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "job_id":
+			out.Values[i] = ec._AgentActiveTrigger_job_id(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
 				out.Invalids++
 			}
@@ -9836,6 +10295,34 @@ func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet)
 			if out.Values[i] == graphql.RequiredNull {
 				out.Invalids++
 			}
+		case "upsert_job_on_agent":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_upsert_job_on_agent(ctx, field)
+			})
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "remove_job_from_agent":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_remove_job_from_agent(ctx, field)
+			})
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "upsert_trigger_on_job":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_upsert_trigger_on_job(ctx, field)
+			})
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "remove_trigger_from_job":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_remove_trigger_from_job(ctx, field)
+			})
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
 		case "connect_external_agent_sync":
 			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
 				return ec._Mutation_connect_external_agent_sync(ctx, field)
@@ -10284,6 +10771,12 @@ func (ec *executionContext) _Query(ctx context.Context, sel ast.SelectionSet) gr
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Query_event(ctx, field)
 				})
+		case "agent_jobs":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_agent_jobs(ctx, field)
+				})
 		case "providers":
 			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
 				true, true,
@@ -10547,7 +11040,7 @@ func (ec *executionContext) _UpdateCustomAgentPayload(ctx context.Context, sel a
 
 var upsertJobOnAgentResultImplementors = []string{"UpsertJobOnAgentResult"}
 
-func (ec *executionContext) _UpsertJobOnAgentResult(ctx context.Context, sel ast.SelectionSet, obj *model.UpsertJobOnAgentResult) graphql.Marshaler {
+func (ec *executionContext) _UpsertJobOnAgentResult(ctx context.Context, sel ast.SelectionSet, obj *manage.UpsertJobOnAgentResult) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, upsertJobOnAgentResultImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -10590,7 +11083,7 @@ func (ec *executionContext) _UpsertJobOnAgentResult(ctx context.Context, sel ast
 
 var upsertTriggerOnJobResultImplementors = []string{"UpsertTriggerOnJobResult"}
 
-func (ec *executionContext) _UpsertTriggerOnJobResult(ctx context.Context, sel ast.SelectionSet, obj *model.UpsertTriggerOnJobResult) graphql.Marshaler {
+func (ec *executionContext) _UpsertTriggerOnJobResult(ctx context.Context, sel ast.SelectionSet, obj *manage.UpsertTriggerOnJobResult) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, upsertTriggerOnJobResultImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -10639,6 +11132,22 @@ func (ec *executionContext) _UpsertTriggerOnJobResult(ctx context.Context, sel a
 // endregion **************************** object.gotpl ****************************
 
 // region    ***************************** type.gotpl *****************************
+
+func (ec *executionContext) marshalNAgentActiveTrigger2ᚕᚖrouseᚋinternalᚋmanageᚐTriggerᚄ(ctx context.Context, sel ast.SelectionSet, v []*manage.Trigger) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 8, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNAgentActiveTrigger2ᚖrouseᚋinternalᚋmanageᚐTrigger(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
 
 func (ec *executionContext) marshalNAgentActiveTrigger2ᚖrouseᚋinternalᚋmanageᚐTrigger(ctx context.Context, sel ast.SelectionSet, v *manage.Trigger) graphql.Marshaler {
 	if v == nil {
@@ -10778,18 +11287,18 @@ func (ec *executionContext) marshalNDate2ᚕrouseᚋinternalᚋcoreᚐTimeᚄ(ct
 	return ret
 }
 
-func (ec *executionContext) unmarshalNJSON2map(ctx context.Context, v any) (map[string]any, error) {
-	res, err := scalar.UnmarshalObject(v)
+func (ec *executionContext) unmarshalNJSON2interface(ctx context.Context, v any) (any, error) {
+	res, err := graphql.UnmarshalAny(v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalNJSON2map(ctx context.Context, sel ast.SelectionSet, v map[string]any) graphql.Marshaler {
+func (ec *executionContext) marshalNJSON2interface(ctx context.Context, sel ast.SelectionSet, v any) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "JSON!")
 		return graphql.Null
 	}
 	_ = sel
-	res := scalar.MarshalObject(v)
+	res := graphql.MarshalAny(v)
 	if res == graphql.Null {
 		graphql.AddInvalidNullFromMarshaler(ctx, "JSON!")
 	}
@@ -11296,21 +11805,21 @@ func (ec *executionContext) marshalOInactiveReason2ᚖrouseᚋinternalᚋcoreᚐ
 	return res
 }
 
-func (ec *executionContext) unmarshalOJSON2map(ctx context.Context, v any) (map[string]any, error) {
+func (ec *executionContext) unmarshalOJSON2interface(ctx context.Context, v any) (any, error) {
 	if v == nil {
 		return nil, nil
 	}
-	res, err := scalar.UnmarshalObject(v)
+	res, err := graphql.UnmarshalAny(v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalOJSON2map(ctx context.Context, sel ast.SelectionSet, v map[string]any) graphql.Marshaler {
+func (ec *executionContext) marshalOJSON2interface(ctx context.Context, sel ast.SelectionSet, v any) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
 	_ = sel
 	_ = ctx
-	res := scalar.MarshalObject(v)
+	res := graphql.MarshalAny(v)
 	return res
 }
 
@@ -11479,6 +11988,20 @@ func (ec *executionContext) marshalOUpdateCustomAgentPayload2ᚖrouseᚋinternal
 		return graphql.Null
 	}
 	return ec._UpdateCustomAgentPayload(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalOUpsertJobOnAgentResult2ᚖrouseᚋinternalᚋmanageᚐUpsertJobOnAgentResult(ctx context.Context, sel ast.SelectionSet, v *manage.UpsertJobOnAgentResult) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._UpsertJobOnAgentResult(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalOUpsertTriggerOnJobResult2ᚖrouseᚋinternalᚋmanageᚐUpsertTriggerOnJobResult(ctx context.Context, sel ast.SelectionSet, v *manage.UpsertTriggerOnJobResult) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._UpsertTriggerOnJobResult(ctx, sel, v)
 }
 
 // endregion ***************************** type.gotpl *****************************

@@ -27,25 +27,3 @@ type RunAgentResult struct {
 	// The new run's run_id.
 	TriggerUUID *string `json:"trigger_uuid,omitempty"`
 }
-
-// The result of saving a job.
-type UpsertJobOnAgentResult struct {
-	// Always true: a failure is an error.
-	Success bool `json:"success"`
-	// The job.
-	JobID string `json:"job_id"`
-	// How many triggers it has.
-	TriggerCount int `json:"trigger_count"`
-}
-
-// The result of saving a job's trigger.
-type UpsertTriggerOnJobResult struct {
-	// Always true: a failure is an error.
-	Success bool `json:"success"`
-	// The trigger.
-	TriggerID string `json:"trigger_id"`
-	// Its job.
-	JobID string `json:"job_id"`
-	// The trigger, as agent_active_triggers lists it.
-	NodeID string `json:"node_id"`
-}

@@ -2,11 +2,8 @@
 package scalar
 
 import (
-	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
-	"strings"
 
 	"github.com/99designs/gqlgen/graphql"
 
@@ -55,25 +52,8 @@ func MarshalJSON(text core.JSON) graphql.Marshaler {
 	return graphql.WriterFunc(func(w io.Writer) { _, _ = io.WriteString(w, string(text)) })
 }
 
-// UnmarshalJSON is unused: input is an Object.
+// UnmarshalJSON is unused: input goes to the operations as it came, since they know which shape they take.
 func UnmarshalJSON(any) (core.JSON, error) { return "", errOutputOnly }
-
-// MarshalObject writes an object.
-func MarshalObject(object map[string]any) graphql.Marshaler { return graphql.MarshalMap(object) }
-
-// UnmarshalObject reads an object, or a string that holds one. Numbers keep their digits.
-func UnmarshalObject(value any) (map[string]any, error) {
-	if text, ok := value.(string); ok {
-		if err := Decode(text, &value); err != nil {
-			return nil, fmt.Errorf("must be an object, or a string that holds one: %w", err)
-		}
-	}
-	object, ok := value.(map[string]any)
-	if !ok && value != nil {
-		return nil, errors.New("must be an object, or a string that holds one")
-	}
-	return object, nil
-}
 
 // MarshalUpload is unused: files are only input.
 func MarshalUpload(manage.Upload) graphql.Marshaler { return graphql.Null }
@@ -86,20 +66,4 @@ func UnmarshalUpload(value any) (manage.Upload, error) {
 	}
 	data, err := io.ReadAll(upload.File)
 	return manage.Upload{Name: upload.Filename, Data: data}, err
-}
-
-// Decode reads one JSON value of bounded depth. Numbers keep their digits.
-func Decode(text string, into any) error {
-	if core.TooDeep(text) {
-		return fmt.Errorf("it is nested deeper than %d levels", core.MaxDepth)
-	}
-	decoder := json.NewDecoder(strings.NewReader(strings.TrimPrefix(text, "\uFEFF")))
-	decoder.UseNumber()
-	if err := decoder.Decode(into); err != nil {
-		return err
-	}
-	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
-		return errors.New("more text follows the JSON value")
-	}
-	return nil
 }

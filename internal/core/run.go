@@ -20,6 +20,7 @@ type Session struct {
 	AgentID     ID
 	Source      RunSource
 	NodeID      ID
+	JobID       ID
 	EventID     ID
 	ScheduledAt Time
 	CreatedAt   Time

@@ -5,6 +5,7 @@ package core
 type Trigger struct {
 	ID          ID
 	AgentID     ID
+	JobID       ID
 	Type        string
 	Fields      map[string]string `gorm:"serializer:json"`
 	ConnectorID ID

@@ -14,6 +14,8 @@ type bid struct {
 	*Candidate
 	agent  *core.Agent
 	source core.RunSource
+	// job is the trigger's, or nil.
+	job *core.Job
 }
 
 func (b *bid) decide(outcome core.Outcome, format string, args ...any) {
@@ -53,6 +55,8 @@ func refusePaused(_ *store.Tx, bids []*bid) error {
 		case b.source == core.SourceChat:
 		case b.agent.State != core.AgentActive:
 			b.decide(core.Paused, "%s is inactive; switch it on with activate_agent", b.agent.Label())
+		case b.job != nil && !b.job.Enabled && !b.ByHand:
+			b.decide(core.Paused, "%s is disabled; switch it on with upsert_job_on_agent", b.job.Label())
 		case b.Trigger != nil && b.Trigger.Paused && !b.ByHand:
 			b.decide(core.Paused, "trigger %s is paused; switch it on with resume_trigger", b.NodeID)
 		}

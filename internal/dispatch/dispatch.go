@@ -77,12 +77,13 @@ type Dispatcher struct {
 	store  *store.Store
 	log    *slog.Logger
 	agents *store.Cache[core.ID, core.Agent]
+	jobs   *store.Cache[core.ID, core.Job]
 	batch  *store.Batch[*submission]
 }
 
 // New makes a dispatcher.
 func New(s *store.Store, log *slog.Logger) *Dispatcher {
-	d := &Dispatcher{store: s, log: log, agents: store.NewCache(store.Get[core.Agent])}
+	d := &Dispatcher{store: s, log: log, agents: store.NewCache(store.Get[core.Agent]), jobs: store.NewCache(store.Get[core.Job])}
 	d.batch = store.NewBatch(s, d.applySubmissions)
 	return d
 }
@@ -129,7 +130,13 @@ func (d *Dispatcher) Apply(tx *store.Tx, intakes ...*Intake) error {
 			if err != nil {
 				return err
 			}
-			bids = append(bids, &bid{c, agent, in.Event.Source})
+			b := &bid{Candidate: c, agent: agent, source: in.Event.Source}
+			if c.Trigger != nil && c.Trigger.JobID != 0 {
+				if b.job, err = d.jobs.Get(tx.Reader, c.Trigger.JobID); err != nil {
+					return err
+				}
+			}
+			bids = append(bids, b)
 		}
 	}
 	if err := admit(tx, bids); err != nil {

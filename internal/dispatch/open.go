@@ -33,7 +33,7 @@ func (d *Dispatcher) open(tx *store.Tx, bids []*bid) error {
 			b.SessionID = store.NewID[core.Session](tx)
 			tx.AddSession(&core.Session{
 				ID: b.SessionID, AgentID: b.AgentID, Source: b.source, NodeID: b.NodeID, EventID: b.EventID,
-				ScheduledAt: b.ScheduledAt, CreatedAt: tx.Now, Prompt: b.Prompt,
+				ScheduledAt: b.ScheduledAt, CreatedAt: tx.Now, Prompt: b.Prompt, JobID: b.jobID(),
 			})
 			tx.AfterCommit(func() {
 				d.log.Info("session opened", "session", b.SessionID, "agent", b.AgentID, "name", b.agent.Profile.Name, "source", b.source,
@@ -50,6 +50,13 @@ func (d *Dispatcher) open(tx *store.Tx, bids []*bid) error {
 		}
 	}
 	return nil
+}
+
+func (b *bid) jobID() core.ID {
+	if b.job == nil {
+		return 0
+	}
+	return b.job.ID
 }
 
 // joinThread points a bid at the session that it continues. Runs keep their order, so it is held if that is.

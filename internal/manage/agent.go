@@ -185,7 +185,7 @@ func (s *Service) DeactivateAgent(ctx context.Context, id string, reason *core.I
 	return err
 }
 
-// DeleteAgent stops an agent's work and removes its triggers and memory. Its sessions stay readable.
+// DeleteAgent stops an agent's work and removes its triggers, jobs and memory. Its sessions stay readable.
 func (s *Service) DeleteAgent(ctx context.Context, id string) (*core.Agent, error) {
 	return s.editAgent(ctx, "id", id, s.retire)
 }
@@ -198,5 +198,5 @@ func (s *Service) retire(tx *store.Tx, agent *core.Agent) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(tx.DeleteTriggersOf(agent.ID), tx.DeleteTokensOf(agent.ID), tx.DeleteNotesOf(agent.ID))
+	return errors.Join(tx.DeleteTriggersOf(agent.ID), tx.DeleteJobsOf(agent.ID), tx.DeleteTokensOf(agent.ID), tx.DeleteNotesOf(agent.ID))
 }

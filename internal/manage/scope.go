@@ -11,7 +11,7 @@ import (
 // confined lists all that an outside agent's token may ask for. Each of these finds rows through
 // Lookup or confinement, so it sees no other agent. Whatever is not listed is refused.
 var confined = []string{
-	"me", "custom_agents", "agent_active_triggers", "agent_triggers_catalog", "agent_runs", "agent_run_event", "run",
+	"me", "custom_agents", "agent_active_triggers", "agent_jobs", "agent_triggers_catalog", "agent_runs", "agent_run_event", "run",
 	"sessions", "session", "session_updates", "agent_memory", "set_agent_note", "delete_agent_note",
 }
 

@@ -57,7 +57,11 @@ func (s *Service) AgentActiveTriggers(ctx context.Context, agentID string) ([]*T
 }
 
 // AddTrigger attaches a trigger to an agent.
-func (s *Service) AddTrigger(ctx context.Context, agentID, blockReferenceID string, fields map[string]any) (*Trigger, error) {
+func (s *Service) AddTrigger(ctx context.Context, agentID, blockReferenceID string, fieldValues any) (*Trigger, error) {
+	fields, err := core.ReadObject("field_values", fieldValues)
+	if err != nil {
+		return nil, err
+	}
 	return write(ctx, s, core.Operator, func(tx *store.Tx) (*Trigger, error) {
 		agent, err := liveAgent(tx.Reader, "agent_id", agentID)
 		if err != nil {
@@ -71,12 +75,16 @@ func (s *Service) AddTrigger(ctx context.Context, agentID, blockReferenceID stri
 	})
 }
 
+func newTrigger(tx *store.Tx, agent core.ID, kind *trigger.Type) *core.Trigger {
+	return &core.Trigger{ID: store.NewID[core.Trigger](tx), AgentID: agent, Type: kind.BlockReferenceID, CreatedAt: tx.Now}
+}
+
 func attach(tx *store.Tx, agent *core.Agent, blockReferenceID string, fields map[string]any) (*core.Trigger, error) {
 	kind, err := trigger.Require(blockReferenceID)
 	if err != nil {
 		return nil, err
 	}
-	t := &core.Trigger{ID: store.NewID[core.Trigger](tx), AgentID: agent.ID, Type: kind.BlockReferenceID, CreatedAt: tx.Now}
+	t := newTrigger(tx, agent.ID, kind)
 	if err := setFields(tx, t, fields); err != nil {
 		return nil, err
 	}
@@ -152,7 +160,11 @@ func (s *Service) editTrigger(ctx context.Context, nodeID string, edit func(*sto
 }
 
 // UpdateTrigger changes the fields that it is given. A null or blank value removes one.
-func (s *Service) UpdateTrigger(ctx context.Context, nodeID string, fields map[string]any) (*Trigger, error) {
+func (s *Service) UpdateTrigger(ctx context.Context, nodeID string, fieldValues any) (*Trigger, error) {
+	fields, err := core.ReadObject("field_values", fieldValues)
+	if err != nil {
+		return nil, err
+	}
 	return s.editTrigger(ctx, nodeID, func(tx *store.Tx, t *core.Trigger) error { return setFields(tx, t, fields) })
 }
 

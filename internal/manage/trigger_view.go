@@ -14,6 +14,7 @@ import (
 type Trigger struct {
 	NodeID           core.ID
 	AgentID          core.ID
+	JobID            core.ID
 	ConnectorID      core.ID
 	BlockReferenceID string
 	Name             string
@@ -57,6 +58,16 @@ func (s *Service) showTriggers(r store.Reader, triggers []*core.Trigger, agents 
 	for _, agent := range agents {
 		active[agent.ID] = agent.State == core.AgentActive
 	}
+	var jobs []core.ID
+	for _, t := range triggers {
+		if t.JobID != 0 {
+			jobs = append(jobs, t.JobID)
+		}
+	}
+	disabled, err := r.DisabledJobs(jobs)
+	if err != nil {
+		return nil, err
+	}
 	hearsBoards := sync.OnceValues(func() (bool, error) { return r.HasConnector(core.SchemeMonday) })
 	shown := make([]*Trigger, len(triggers))
 	for i, t := range triggers {
@@ -64,7 +75,7 @@ func (s *Service) showTriggers(r store.Reader, triggers []*core.Trigger, agents 
 		view := &Trigger{
 			NodeID: t.ID, AgentID: t.AgentID, ConnectorID: t.ConnectorID, BlockReferenceID: t.Type, Name: kind.Name,
 			Description: kind.Description, FieldSummary: trigger.Summary(t), Fields: t.Fields, Paused: t.Paused, NextFireAt: t.NextFireAt,
-			ReplyURL: t.ReplyURL,
+			ReplyURL: t.ReplyURL, JobID: t.JobID,
 		}
 		if t.ConnectorID != 0 {
 			view.URL = s.hookURL(t.ConnectorID) + strings.TrimSuffix(view.Path(), "/")
@@ -72,6 +83,9 @@ func (s *Service) showTriggers(r store.Reader, triggers []*core.Trigger, agents 
 		var obstacles []string
 		if t.Paused {
 			obstacles = append(obstacles, "it is paused (resume_trigger)")
+		}
+		if job := disabled[t.JobID]; job != nil {
+			obstacles = append(obstacles, job[0].Label()+" is disabled (upsert_job_on_agent)")
 		}
 		if !active[t.AgentID] {
 			obstacles = append(obstacles, "the agent is inactive (activate_agent)")

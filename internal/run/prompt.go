@@ -36,6 +36,15 @@ func (w *worker) systemPrompt(ctx context.Context) (string, error) {
 		section("What your owner asked for", agent.UserPrompt)
 		section("Goal", agent.Goal)
 		section("Plan", agent.Plan)
+		if id := w.session.JobID; id != 0 {
+			job, err := w.jobs.Get(r, id)
+			if err != nil {
+				return "", err
+			}
+			if job != nil {
+				section("Your job in this session: "+job.Name, job.Instructions)
+			}
+		}
 		for _, id := range agent.SkillIDs {
 			skill, err := w.skills.Get(r, id)
 			if err != nil {

@@ -44,6 +44,7 @@ type Runner struct {
 	agents    *store.Cache[core.ID, core.Agent]
 	providers *store.Cache[core.ID, core.Provider]
 	skills    *store.Cache[core.ID, core.Skill]
+	jobs      *store.Cache[core.ID, core.Job]
 	servers   *store.Cache[string, core.ToolServer]
 	prices    *store.Cache[struct{}, priceList]
 	saves     *store.Batch[*save]
@@ -72,6 +73,7 @@ func New(opts Options) *Runner {
 		return store.Get[core.Provider](reader, id)
 	})
 	r.skills = store.NewCache(store.Get[core.Skill])
+	r.jobs = store.NewCache(store.Get[core.Job])
 	r.servers = store.NewCache(store.Reader.ToolServerNamed)
 	r.prices = store.NewCache(loadPrices)
 	r.saves = store.NewBatch(opts.Store, r.applySaves)

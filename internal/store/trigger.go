@@ -9,13 +9,14 @@ import (
 // TriggerFilter selects triggers. Zero values select all.
 type TriggerFilter struct {
 	AgentID     core.ID
+	JobID       core.ID
 	ConnectorID core.ID
 	Types       []string
 }
 
 // Triggers lists triggers, oldest first.
 func (r Reader) Triggers(filter TriggerFilter) ([]*core.Trigger, error) {
-	query := r.db().Where(&core.Trigger{AgentID: filter.AgentID, ConnectorID: filter.ConnectorID}).Order("id")
+	query := r.db().Where(&core.Trigger{AgentID: filter.AgentID, JobID: filter.JobID, ConnectorID: filter.ConnectorID}).Order("id")
 	if filter.Types != nil {
 		query = query.Where("type IN ?", filter.Types)
 	}

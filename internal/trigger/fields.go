@@ -2,10 +2,8 @@ package trigger
 
 import (
 	"encoding/json"
-	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"rouse/internal/core"
@@ -51,11 +49,7 @@ func (t *Type) Merge(fields map[string]string, changes map[string]any) (map[stri
 }
 
 func (t *Type) unknownField(name string) error {
-	hint := ""
-	if near := core.Closest(name, t.keys()); near != "" {
-		hint = fmt.Sprintf(" (did you mean %s?)", near)
-	}
-	return core.Invalid(core.Clip(name, 80), "is not a field of %s%s; its fields are %s", t.BlockReferenceID, hint, strings.Join(t.keys(), ", "))
+	return core.Invalid(core.Clip(name, 80), "is not a field of %s%s; its fields are %s", t.BlockReferenceID, core.Suggest(name, t.keys()), strings.Join(t.keys(), ", "))
 }
 
 func fieldText(key string, value any) (string, error) {
@@ -66,7 +60,7 @@ func fieldText(key string, value any) (string, error) {
 		text, err := json.Marshal(object)
 		return string(text), err
 	}
-	text, ok := scalarText(value)
+	text, ok := core.ScalarText(value)
 	if !ok {
 		return "", core.Invalid(key, "must be a string, a number or {value, label}")
 	}
@@ -74,17 +68,4 @@ func fieldText(key string, value any) (string, error) {
 		return core.CleanText(text), nil
 	}
 	return strings.TrimSpace(core.CleanText(text)), nil
-}
-
-func scalarText(value any) (string, bool) {
-	switch v := value.(type) {
-	case nil:
-		return "", true
-	case float64:
-		return strconv.FormatFloat(v, 'f', -1, 64), true
-	case string, json.Number, bool, int, int64:
-		return fmt.Sprint(v), true
-	default:
-		return "", false
-	}
 }

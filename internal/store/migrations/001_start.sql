@@ -108,9 +108,22 @@ CREATE TABLE connectors (
   created_at INTEGER NOT NULL
 );
 
+CREATE TABLE jobs (
+  id INTEGER PRIMARY KEY,
+  agent_id INTEGER NOT NULL REFERENCES agents,
+  enabled BOOLEAN NOT NULL,
+  removed BOOLEAN NOT NULL,
+  created_at INTEGER NOT NULL,
+  updated_at INTEGER NOT NULL,
+  name TEXT NOT NULL,
+  instructions TEXT NOT NULL
+);
+CREATE INDEX jobs_by_agent ON jobs (agent_id, id);
+
 CREATE TABLE triggers (
   id INTEGER PRIMARY KEY,
   agent_id INTEGER NOT NULL REFERENCES agents,
+  job_id INTEGER REFERENCES jobs,
   type TEXT NOT NULL,
   connector_id INTEGER REFERENCES connectors,
   paused BOOLEAN NOT NULL,
@@ -192,6 +205,7 @@ CREATE TABLE sessions (
   agent_id INTEGER NOT NULL REFERENCES agents,
   source TEXT NOT NULL,
   node_id INTEGER,
+  job_id INTEGER,
   event_id INTEGER,
   scheduled_at INTEGER,
   created_at INTEGER NOT NULL,
