@@ -236,7 +236,7 @@ func TestConnectorsAndRoutes(t *testing.T) {
 	assert.Equal(t, "https://rouse.example/base/hooks/2", h.triggers(agent).Get("1.url").String())
 
 	old := door
-	door.Secret = h.do(`mutation { rotate_connector_secret(id: 1) { secret } }`).Get("secret").String()
+	door.Secret = h.do(`mutation { rotate_connector_secret(id: 1, overlap_seconds: 0) { secret } }`).Get("secret").String()
 	assert.Equal(t, http.StatusUnauthorized, h.post(old, "/ci", `{}`).Status)
 	event := h.event(h.post(door, "/ci", `{}`))
 

@@ -162,6 +162,29 @@ func (ec *executionContext) fieldContext_Connector_secret(_ context.Context, fie
 	return graphql.NewScalarFieldContext("Connector", field, false, false, "String")
 }
 
+func (ec *executionContext) _Connector_old_secret_until(ctx context.Context, field graphql.CollectedField, obj *manage.Connector) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Connector_old_secret_until(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.OldSecretUntil, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v core.Time) graphql.Marshaler {
+			return ec.marshalODate2rouseᚋinternalᚋcoreᚐTime(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Connector_old_secret_until(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Connector", field, false, false, "Date")
+}
+
 func (ec *executionContext) _Connector_header(ctx context.Context, field graphql.CollectedField, obj *manage.Connector) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -451,6 +474,11 @@ func (ec *executionContext) _Connector(ctx context.Context, sel ast.SelectionSet
 			}
 		case "secret":
 			out.Values[i] = ec._Connector_secret(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "old_secret_until":
+			out.Values[i] = ec._Connector_old_secret_until(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
 				out.Invalids++
 			}

@@ -1072,12 +1072,14 @@ extend type Mutation {
     "The changes."
     input: ConnectorUpdate!
   ): Connector!
-  "ADMIN. Replaces a connector's secret, and shows the new one this once. The old one stops working."
+  "ADMIN. Replaces a connector's secret, and shows the new one this once. The old one works until the overlap has passed; any older one stops at once."
   rotate_connector_secret(
     "The connector."
     id: ID!
-    "The new secret. Default: a random one."
+    "The new secret. Default: a random one. Giving the current one can only shorten the overlap."
     secret: String
+    "How long the old secret goes on working: up to 604,800 (7 days), or 0 to end it at once. Default: 3,600."
+    overlap_seconds: Int
   ): Connector!
   "ADMIN. Removes a connector that has no routes, and the bodies that it received. Its events stay in the log."
   delete_connector(
@@ -1100,6 +1102,8 @@ type Connector {
   url: String!
   "Shown only in the reply that created or rotated it."
   secret: String
+  "When the secret that was last replaced stops working, or null if it has."
+  old_secret_until: Date
   "The header that carries the proof, if not the scheme's own."
   header: String
   "Body paths whose values are never stored."
@@ -2372,6 +2376,8 @@ func (ec *executionContext) childFields_Connector(ctx context.Context, field gra
 		return ec.fieldContext_Connector_url(ctx, field)
 	case "secret":
 		return ec.fieldContext_Connector_secret(ctx, field)
+	case "old_secret_until":
+		return ec.fieldContext_Connector_old_secret_until(ctx, field)
 	case "header":
 		return ec.fieldContext_Connector_header(ctx, field)
 	case "redact":

@@ -52,7 +52,7 @@ type MutationResolver interface {
 	DeleteAgentSkill(ctx context.Context, id string) (*model.MutationResult, error)
 	CreateConnector(ctx context.Context, input manage.ConnectorInput) (*manage.Connector, error)
 	UpdateConnector(ctx context.Context, id string, input manage.ConnectorUpdate) (*manage.Connector, error)
-	RotateConnectorSecret(ctx context.Context, id string, secret *string) (*manage.Connector, error)
+	RotateConnectorSecret(ctx context.Context, id string, secret *string, overlapSeconds *int) (*manage.Connector, error)
 	DeleteConnector(ctx context.Context, id string) (*model.MutationResult, error)
 	CreateProvider(ctx context.Context, input manage.ProviderInput) (*core.Provider, error)
 	UpdateProvider(ctx context.Context, id string, input manage.ProviderUpdate) (*core.Provider, error)
@@ -849,6 +849,14 @@ func (ec *executionContext) field_Mutation_rotate_connector_secret_args(ctx cont
 		return nil, err
 	}
 	args["secret"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "overlap_seconds",
+		func(ctx context.Context, v any) (*int, error) {
+			return ec.unmarshalOInt2ᚖint(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["overlap_seconds"] = arg2
 	return args, nil
 }
 
@@ -5950,7 +5958,7 @@ func (ec *executionContext) _Mutation_rotate_connector_secret(ctx context.Contex
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Mutation().RotateConnectorSecret(ctx, fc.Args["id"].(string), fc.Args["secret"].(*string))
+			return ec.Resolvers.Mutation().RotateConnectorSecret(ctx, fc.Args["id"].(string), fc.Args["secret"].(*string), fc.Args["overlap_seconds"].(*int))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *manage.Connector) graphql.Marshaler {

@@ -39,10 +39,28 @@ type Connector struct {
 	Kind   ConnectorKind
 	Scheme Scheme
 	Secret Secret `gorm:"serializer:sealed"`
+	// OldSecret is the one that the last rotation replaced. It works before OldSecretUntil.
+	OldSecret      Secret `gorm:"serializer:sealed"`
+	OldSecretUntil Time
 	// Header carries the proof under TOKEN and HMAC_SHA256, in place of the scheme's own.
 	Header string
 	// Redact lists body paths whose values are never stored; * stands for every item or key.
 	Redact        []string `gorm:"serializer:json"`
 	BodyStorageMB int
 	CreatedAt     Time
+}
+
+// Overlaps reports whether the old secret still works at now.
+func (c *Connector) Overlaps(now Time) bool { return now < c.OldSecretUntil }
+
+// Secrets gives those that work at now. The longer comes first, since it may hold the other.
+func (c *Connector) Secrets(now Time) []Secret {
+	switch {
+	case !c.Overlaps(now):
+		return []Secret{c.Secret}
+	case len(c.OldSecret) > len(c.Secret):
+		return []Secret{c.OldSecret, c.Secret}
+	default:
+		return []Secret{c.Secret, c.OldSecret}
+	}
 }

@@ -24,6 +24,8 @@ type Connector struct {
 	CreatedAt     core.Time
 	// Secret is set only by the operation that created or rotated it.
 	Secret string
+	// OldSecretUntil is set while a replaced secret still works.
+	OldSecretUntil core.Time
 }
 
 // ConnectorInput describes a new connector.
@@ -53,7 +55,7 @@ func (s *Service) hookURL(connector core.ID) string {
 }
 
 func (s *Service) showConnector(c *core.Connector, secret core.Secret) *Connector {
-	return &Connector{c.ID, c.Name, c.Kind, c.Scheme, s.hookURL(c.ID), c.Header, c.Redact, c.BodyStorageMB, c.CreatedAt, string(secret)}
+	return &Connector{c.ID, c.Name, c.Kind, c.Scheme, s.hookURL(c.ID), c.Header, c.Redact, c.BodyStorageMB, c.CreatedAt, string(secret), s.overlapEnd(c)}
 }
 
 func (in ConnectorSettings) apply(f *form, c *core.Connector) error {
@@ -131,15 +133,6 @@ func (s *Service) UpdateConnector(ctx context.Context, id string, in ConnectorUp
 		var f form
 		f.name(&c.Name, in.Name)
 		return "", in.apply(&f, c)
-	})
-}
-
-// RotateConnectorSecret replaces a connector's secret, and shows the new one this once.
-func (s *Service) RotateConnectorSecret(ctx context.Context, id string, secret *string) (*Connector, error) {
-	return s.editConnector(ctx, id, func(c *core.Connector) (core.Secret, error) {
-		var f form
-		f.newSecret(c, secret)
-		return c.Secret, ConnectorSettings{}.apply(&f, c)
 	})
 }
 

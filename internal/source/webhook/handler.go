@@ -91,7 +91,7 @@ func (h *Handler) receive(w http.ResponseWriter, r *http.Request) ([]byte, error
 	defer release()
 
 	request := &sender.Request{Header: r.Header, Query: r.URL.Query(), Body: body, Now: h.clock.Now()}
-	path = d.safePath(path)
+	path = d.safePath(path, core.At(request.Now))
 	in := &dispatch.Intake{Event: core.Event{Source: core.SourceAutomation, ConnectorID: d.ID, Method: r.Method, Path: core.Clip(path, 1000)}}
 	if err := d.sender.Verify(request); err != nil {
 		h.recordRefusal(ctx, in, core.BadSignature, err.Error())

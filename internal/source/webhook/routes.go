@@ -59,13 +59,16 @@ func compileBy(r store.Reader, filter store.TriggerFilter, key func(*trigger.Com
 	return byKey, nil
 }
 
-// safePath takes the secret out of a request's path. A route's own path is public, and stays whole
+// safePath takes the secrets out of a request's path. A route's own path is public, and stays whole
 // even if a short secret happens to be part of it.
-func (d *door) safePath(path string) string {
+func (d *door) safePath(path string, now core.Time) string {
 	if clean := trigger.CleanPath(path); d.routes[strings.ToLower(clean)] != nil {
 		return clean
 	}
-	return trigger.CleanPath(strings.ReplaceAll(path, string(d.Secret), core.Redacted))
+	for _, secret := range d.Secrets(now) {
+		path = strings.ReplaceAll(path, string(secret), core.Redacted)
+	}
+	return trigger.CleanPath(path)
 }
 
 // candidates gives the answer of each trigger that an event meets.

@@ -101,6 +101,8 @@ CREATE TABLE connectors (
   kind TEXT NOT NULL,
   scheme TEXT NOT NULL,
   secret TEXT NOT NULL,
+  old_secret TEXT NOT NULL,
+  old_secret_until INTEGER,
   header TEXT NOT NULL,
   redact TEXT,
   body_storage_mb INTEGER NOT NULL,

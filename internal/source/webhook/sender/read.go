@@ -50,6 +50,7 @@ func (f field) value(header http.Header, b body) string {
 
 // Read turns a verified request into a Delivery. An error is the sender's mistake, and safe to show it.
 func (s *Sender) Read(r *Request) (*Delivery, error) {
+	s = s.reader(r.Now)
 	b, err := readBody(r.Header.Get("Content-Type"), r.Body)
 	if err != nil {
 		return nil, err

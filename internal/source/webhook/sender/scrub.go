@@ -3,6 +3,7 @@ package sender
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -15,8 +16,22 @@ const shortSecret = 8
 // plainRun matches characters that neither URLs nor JSON have a reason to escape.
 var plainRun = regexp.MustCompile(`[\w.-]+`)
 
-// scrubber takes a secret out of text, whether it stands as it is or is escaped for a URL.
-type scrubber struct {
+// scrubber takes secrets out of text, in order.
+type scrubber []eraser
+
+func (s scrubber) mayHoldEscaped(text string) bool {
+	return slices.ContainsFunc(s, func(e eraser) bool { return e.mayHoldEscaped(text) })
+}
+
+func (s scrubber) scrub(text string) string {
+	for _, e := range s {
+		text = e.scrub(text)
+	}
+	return text
+}
+
+// eraser takes one secret out of text, whether it stands as it is or is escaped for a URL.
+type eraser struct {
 	// anchor is part of every spelling. Looking for it first spares nearly all text the pattern.
 	anchor string
 	// literal is the usual spelling, which needs no pattern; "" for a short secret.
@@ -24,12 +39,12 @@ type scrubber struct {
 	pattern *regexp.Regexp
 }
 
-// newScrubber takes isKey to mean that the secret is as good without its keyPrefix.
-func newScrubber(secret string, isKey bool) scrubber {
-	var s scrubber
+// newEraser takes isKey to mean that the secret is as good without its keyPrefix.
+func newEraser(secret string, isKey bool) eraser {
+	var e eraser
 	wholeWord := len(secret) < shortSecret
 	if !wholeWord {
-		s.literal = secret
+		e.literal = secret
 	}
 
 	var pattern strings.Builder
@@ -46,14 +61,14 @@ func newScrubber(secret string, isKey bool) scrubber {
 	if wholeWord && wordByte(secret[len(secret)-1]) {
 		pattern.WriteString(`\b`)
 	}
-	s.pattern = regexp.MustCompile(pattern.String())
+	e.pattern = regexp.MustCompile(pattern.String())
 
 	for _, run := range plainRun.FindAllString(secret, -1) {
-		if len(run) > len(s.anchor) {
-			s.anchor = run
+		if len(run) > len(e.anchor) {
+			e.anchor = run
 		}
 	}
-	return s
+	return e
 }
 
 // spellings gives a pattern for one character, percent-encoded any number of times.
@@ -76,32 +91,32 @@ func wordByte(b byte) bool {
 	return b == '_' || '0' <= b && b <= '9' || 'a' <= b && b <= 'z' || 'A' <= b && b <= 'Z'
 }
 
-func (s scrubber) mayHold(text string) bool { return strings.Contains(text, s.anchor) }
+func (e eraser) mayHold(text string) bool { return strings.Contains(text, e.anchor) }
 
 // mayHoldEscaped is mayHold for valid JSON, where \u can spell part of the anchor.
 // The usual escapes, of <, > and &, cannot.
-func (s scrubber) mayHoldEscaped(text string) bool {
-	if s.mayHold(text) {
+func (e eraser) mayHoldEscaped(text string) bool {
+	if e.mayHold(text) {
 		return true
 	}
 	for {
 		if _, text, _ = strings.Cut(text, `\u00`); len(text) < 2 {
 			return false
 		}
-		if char, err := strconv.ParseUint(text[:2], 16, 8); err == nil && strings.IndexByte(s.anchor, byte(char)) >= 0 {
+		if char, err := strconv.ParseUint(text[:2], 16, 8); err == nil && strings.IndexByte(e.anchor, byte(char)) >= 0 {
 			return true
 		}
 	}
 }
 
-func (s scrubber) scrub(text string) string {
-	if !s.mayHold(text) {
+func (e eraser) scrub(text string) string {
+	if !e.mayHold(text) {
 		return text
 	}
-	if s.literal != "" {
-		if text = strings.ReplaceAll(text, s.literal, core.Redacted); !s.mayHold(text) {
+	if e.literal != "" {
+		if text = strings.ReplaceAll(text, e.literal, core.Redacted); !e.mayHold(text) {
 			return text
 		}
 	}
-	return s.pattern.ReplaceAllLiteralString(text, core.Redacted)
+	return e.pattern.ReplaceAllLiteralString(text, core.Redacted)
 }

@@ -53,6 +53,9 @@ type Sender struct {
 	standard *standardwebhooks.Webhook
 	scrubber scrubber
 	paths    []path
+	// old has the secret that this one replaced, which works before oldUntil. It scrubs both.
+	old      *Sender
+	oldUntil time.Time
 }
 
 // New checks a connector's scheme, secret, header and redact paths.
@@ -72,7 +75,7 @@ func New(c *core.Connector) (*Sender, error) {
 	if s.paths, err = parsePaths(c.Redact); err != nil {
 		return nil, err
 	}
-	return s, nil
+	return s, s.setOld(*c)
 }
 
 func (s *Sender) setSecret(secret string) error {
@@ -95,7 +98,7 @@ func (s *Sender) setSecret(secret string) error {
 				s.scheme.name, keyPrefix)
 		}
 	}
-	s.scrubber = newScrubber(secret, s.standard != nil)
+	s.scrubber = scrubber{newEraser(secret, s.standard != nil)}
 	return nil
 }
 

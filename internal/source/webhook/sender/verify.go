@@ -34,9 +34,8 @@ func (p proof) place() string {
 	return p.header + " header"
 }
 
-// Verify checks that the request's raw bytes come from a holder of the secret.
-// The error is a reason for the operator, and holds neither the secret nor what was presented.
-func (s *Sender) Verify(r *Request) error {
+// verify looks for one proof of this sender's own secret.
+func (s *Sender) verify(r *Request) error {
 	var reason error
 	for _, p := range s.scheme.proofs {
 		value := p.value(r)
