@@ -14,13 +14,17 @@ import (
 
 	"rouse/internal/apitest"
 	"rouse/internal/core"
+	"rouse/internal/outside/acp/acptest"
 	"rouse/internal/provider/modeltest"
 	"rouse/internal/store"
 	"rouse/internal/store/storetest"
 	"rouse/server"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) {
+	acptest.Main()
+	goleak.VerifyTestMain(m)
+}
 
 type vars = apitest.Vars
 

@@ -44,13 +44,14 @@ func (r *AgentRun) ToolCallsCount() int { return r.ToolCalls }
 
 // McpServersUsed names the tool servers that were called.
 func (r *AgentRun) McpServersUsed() ([]string, error) {
-	if r.ToolCalls == 0 {
+	// An outside agent, which has no model here, names its tools in free text.
+	if r.ToolCalls == 0 || r.Model == "" {
 		return []string{}, nil
 	}
 	steps, err := r.steps()
 	var called core.ToolSet
 	for _, step := range steps[r.ID] {
-		if step.Kind == core.StepToolCalled && strings.Contains(step.Data.Tool, "/") && !strings.HasPrefix(step.Data.Tool, core.MemoryServer+"/") {
+		if step.Kind == core.StepToolCalled && !strings.HasPrefix(step.Data.Tool, core.MemoryServer+"/") {
 			called = append(called, step.Data.Tool)
 		}
 	}
@@ -159,7 +160,7 @@ func Step(step *core.Step) *AgentRunEvent {
 	event := &AgentRunEvent{EventID: step.ID, RunID: step.RunID, EventType: step.Kind, Model: step.Model, Cost: step.Cost, Timestamp: step.CreatedAt, data: step.Data}
 	// What a protocol wants back is opaque, and of no use to readers.
 	event.data.Native = nil
-	if step.Model != "" && step.Kind != core.StepTrimmed {
+	if step.Model != "" && step.Kind != core.StepTrimmed || step.InputTokens+step.OutputTokens > 0 {
 		event.Tokens = &core.Usage{Input: step.InputTokens, Output: step.OutputTokens}
 	}
 	return event

@@ -143,8 +143,7 @@ func (s *Service) FollowSession(ctx context.Context, sessionID string, after *st
 					return err
 				}
 			}
-			// A draft that follows a step not yet sent waits for that step's news.
-			if draft, text := s.opts.Store.Feed.Draft(session.ID); draft != nil && draft.After <= t.cursor && !t.sendText(draft.RunID, text) {
+			if draft, text := s.opts.Store.Feed.Draft(session.ID); t.standsAt(draft) && !t.sendText(draft.RunID, text) {
 				return errUnwanted
 			}
 			return nil
@@ -159,6 +158,13 @@ type sessionTail struct {
 	// sent is how many bytes it has of the answer that the run writing is at.
 	writing core.ID
 	sent    int
+	// begun is the last step sent that text starts afresh after.
+	begun core.ID
+}
+
+// standsAt is false for a draft that follows a step not yet sent, and for one that a stopped worker has yet to withdraw.
+func (t *sessionTail) standsAt(draft *feed.Draft) bool {
+	return draft != nil && t.begun <= draft.After && draft.After <= t.cursor
 }
 
 func (t *sessionTail) sendSteps(r store.Reader) error {
@@ -169,8 +175,8 @@ func (t *sessionTail) sendSteps(r store.Reader) error {
 			if step.Kind == core.StepAnswered && !t.sendText(step.RunID, step.Data.Text) {
 				return errUnwanted
 			}
-			if step.RunID == t.writing && step.EndsDraft() {
-				t.sent = 0
+			if step.EndsDraft() {
+				t.sent, t.begun = 0, step.ID
 			}
 			if t.cursor = step.ID; !t.emit(&SessionUpdate{Cursor: t.cursor, RunID: step.RunID, Step: step}) {
 				return errUnwanted

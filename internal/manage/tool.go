@@ -236,6 +236,9 @@ func (s *Service) checkPolicies(ctx context.Context, agentID string, patches []*
 	if err != nil {
 		return err
 	}
+	if agent.Kind == core.AgentExternal {
+		return core.Invalid("policies", "%s is an outside agent, which brings its own tools and decides itself when to ask", agent.Label())
+	}
 	var unseen core.ToolSet
 	for _, patch := range patches {
 		if !strings.EqualFold(strings.TrimSpace(patch.PolicyType), RequiresApproval) {

@@ -131,7 +131,8 @@ func (c *conversation) shrink(sent []core.Turn) bool {
 	if c.room == 0 {
 		c.room = weigh(sent...)
 	}
-	c.room = min(c.room, weigh(sent...)) * 6 / 10
+	// The new room is recorded even if the loss reads the same.
+	c.room, c.loss = min(c.room, weigh(sent...))*6/10, ""
 	return c.room >= minRoom
 }
 
@@ -171,7 +172,7 @@ func (c *conversation) fit() (turns []core.Turn, loss string) {
 			if imageWeight*len(turn.Images) > share {
 				turn.Images, turn.Text = nil, turn.Text+"\n[Images are left out here.]"
 			}
-			turn.Text = abridge(turn.Text, share)
+			turn.Text = abridge(turn.Text, share-imageWeight*len(turn.Images))
 		}
 		losses = append(losses, "long messages were shortened")
 	}

@@ -49,12 +49,12 @@ func (w *worker) delegate(ctx context.Context) error {
 		return err
 	}
 	w.run.ModelCalls++
+	step.Data.Text, step.InputTokens, step.OutputTokens = reply.Text, reply.Usage.Input, reply.Usage.Output
+	w.record(step)
 	if reply.Text == "" && reply.Stop == core.StopDone {
 		w.run.Verdict, w.run.Reason = core.VerdictNothing, "the outside agent took the task, and sent no answer"
 		return nil
 	}
-	step.Data.Text = reply.Text
-	w.record(step)
 	return w.conclude(reply, step)
 }
 

@@ -126,6 +126,9 @@ func (w *worker) recordResult(about core.StepData, result core.ToolResult) {
 	if result.Failed {
 		step.Kind = core.StepToolFailed
 	}
-	step.Data.Text = abridge(core.CleanText(result.Text), w.agent.MaxToolResultKB<<10)
+	// The memory has a bound of its own, and a note must not go missing from it.
+	if step.Data.Text = core.CleanText(result.Text); about.Tool != core.MemoryServer+"/read" {
+		step.Data.Text = abridge(step.Data.Text, w.agent.MaxToolResultKB<<10)
+	}
 	w.record(step)
 }

@@ -28,11 +28,11 @@ func check(call Call) error {
 			return fmt.Errorf("the tool name %q is not unique", name)
 		}
 	}
-	return checkResults(call.Turns)
+	return CheckResults(call.Turns)
 }
 
-// checkResults wants each tool call answered once, before anyone else speaks.
-func checkResults(turns []core.Turn) error {
+// CheckResults wants each tool call answered once, before anyone else speaks.
+func CheckResults(turns []core.Turn) error {
 	var waiting []string
 	for _, turn := range turns {
 		if turn.Role == core.FromTool {

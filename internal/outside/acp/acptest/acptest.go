@@ -3,7 +3,7 @@
 // The first of these words in the task's message chooses what it does:
 //
 //	permission  asks to run ToolName with ToolArguments, then answers Allowed or Denied
-//	tool        runs that tool without asking, then answers Answer
+//	tool        runs that tool without asking, then answers Answer and reports 30 and 4 tokens
 //	hang        says Working and waits; on session/cancel it writes the file "cancelled" and stops
 //	freeze      says Working and heeds nothing any more
 //	die         says Working, prints LastWords and its variable SECRET, and exits with status 3
@@ -39,7 +39,7 @@ const (
 	Denied        = "The tool was denied."
 	Working       = "Working."
 	LastWords     = "out of cheese"
-	ToolName      = "Run make deploy"
+	ToolName      = "Run ci/deploy"
 	ToolArguments = `{"command":"make deploy"}`
 	ToolOutput    = "deployed"
 )
@@ -91,6 +91,7 @@ type agent struct {
 	cancelled context.Context
 	cancel    context.CancelFunc
 	hello     sdk.InitializeRequest
+	usage     *sdk.Usage
 }
 
 func (a *agent) serve(ctx context.Context, method string, params json.RawMessage) (any, *sdk.RequestError) {
@@ -112,7 +113,8 @@ func (a *agent) serve(ctx context.Context, method string, params json.RawMessage
 		if json.Unmarshal(params, &asked) != nil || len(asked.Prompt) == 0 || asked.Prompt[len(asked.Prompt)-1].Text == nil {
 			return nil, sdk.NewInvalidParams("the prompt must end in text")
 		}
-		return sdk.PromptResponse{StopReason: a.act(ctx, asked.Prompt)}, nil
+		stop := a.act(ctx, asked.Prompt)
+		return sdk.PromptResponse{StopReason: stop, Usage: a.usage}, nil
 	}
 	return nil, sdk.NewMethodNotFound(method)
 }
@@ -125,6 +127,7 @@ func (a *agent) act(ctx context.Context, prompt []sdk.ContentBlock) sdk.StopReas
 		a.startTool()
 		a.endTool(sdk.ToolCallStatusCompleted, ToolOutput)
 		a.say(Answer)
+		a.usage = &sdk.Usage{InputTokens: 30, OutputTokens: 4, TotalTokens: 34}
 	case "hang":
 		a.say(Working)
 		<-a.cancelled.Done()
