@@ -41,7 +41,7 @@ func (s *settings) Run() error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", m.name, err)
 		}
-		fmt.Fprintf(table, "%s\t%s\t%.0f\t%.0f\t%.2f\t%s\n", m.name, m.unit, ours, theirs, ours/theirs, m.verdict(ours/theirs))
+		fmt.Fprintf(table, "%s\t%s\t%s\n", m.name, m.unit, m.row(ours, theirs))
 	}
 	return table.Flush()
 }
@@ -51,13 +51,15 @@ func (s *settings) compare(m measure) (ours, theirs float64, err error) {
 	var figures [2][]float64
 	for round := range s.Rounds {
 		for i, side := range []side{m.rouse, m.baseline} {
-			figure, err := try(s, side)
-			if err != nil {
-				return 0, 0, err
+			var figure float64
+			if side != nil {
+				if figure, err = try(s, side); err != nil {
+					return 0, 0, err
+				}
+				fmt.Fprintf(os.Stderr, "%s, round %d: %s %.0f\n", m.name, round+1, []string{"Rouse", "baseline"}[i], figure)
 			}
 			figures[i] = append(figures[i], figure)
 		}
-		fmt.Fprintf(os.Stderr, "%s, round %d: Rouse %.0f, baseline %.0f\n", m.name, round+1, figures[0][round], figures[1][round])
 	}
 	return median(figures[0]), median(figures[1]), nil
 }

@@ -115,6 +115,9 @@ func (s *Process) end(signal syscall.Signal) syscall.WaitStatus {
 	return s.cmd.ProcessState.Sys().(syscall.WaitStatus)
 }
 
+// PID is the server's process id.
+func (s *Process) PID() int { return s.cmd.Process.Pid }
+
 // Kill ends the server with SIGKILL. It must still have been running.
 func (s *Process) Kill() {
 	require.Equal(s.T, syscall.SIGKILL, s.end(syscall.SIGKILL).Signal(), "the server had ended by itself:\n%s", s.Log)
