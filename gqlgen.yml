@@ -36,6 +36,7 @@ models:
   AgentState: {model: rouse/internal/core.AgentState}
   ConnectorKind: {model: rouse/internal/core.ConnectorKind}
   FeedbackRating: {model: github.com/99designs/gqlgen/graphql.String}
+  HealthState: {model: rouse/internal/core.HealthState}
   KnowledgeSource: {model: github.com/99designs/gqlgen/graphql.String}
   KnowledgeState: {model: github.com/99designs/gqlgen/graphql.String}
   InactiveReason: {model: rouse/internal/core.InactiveReason}
@@ -59,6 +60,7 @@ models:
   Command: {model: rouse/internal/core.Command}
   ConnectExternalAgentResult: {model: rouse/internal/manage.ConnectExternalAgentResult}
   Connector: {model: rouse/internal/manage.Connector}
+  ConnectorHealth: {model: rouse/internal/manage.Health}
   CustomAgentProfile: {model: rouse/internal/core.Profile}
   Decision: {model: rouse/internal/core.Decision}
   ModelPrice: {model: rouse/internal/core.Price}
@@ -69,6 +71,7 @@ models:
   Reply: {model: rouse/internal/core.Reply}
   ReplyTarget: {model: rouse/internal/manage.ReplyTarget}
   Route: {model: rouse/internal/manage.Trigger}
+  SlackBot: {model: rouse/internal/manage.SlackBot}
   Token: {model: rouse/internal/core.Token}
   Tool: {model: rouse/internal/manage.Tool}
   ToolCall: {model: rouse/internal/core.ToolCall}

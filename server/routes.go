@@ -35,7 +35,7 @@ func (s *Server) routes() http.Handler {
 		}
 		_, _ = io.WriteString(w, "ok\n")
 	})
-	hooks := webhook.New(s.store, s.dispatcher, s.config.Clock, s.log)
+	hooks := webhook.New(s.store, s.dispatcher, s.slack, s.config.Clock, s.log)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		// The mux would answer a doubled slash with a redirect, which senders count as a failure.
 		if strings.HasPrefix(r.URL.Path, webhook.Prefix) {

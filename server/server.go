@@ -29,6 +29,7 @@ import (
 	"rouse/internal/provider/anthropic"
 	"rouse/internal/provider/openai"
 	"rouse/internal/run"
+	"rouse/internal/source/slack"
 	"rouse/internal/store"
 	"rouse/internal/tool"
 )
@@ -50,6 +51,7 @@ type Server struct {
 	client     *http.Client
 	toolbox    *tool.Pool
 	deliverer  *deliver.Deliverer
+	slack      *slack.Source
 	api        *graph.Handler
 	timers     gocron.Scheduler
 	http       *http.Server
@@ -89,7 +91,7 @@ func Start(ctx context.Context, config Config, log *slog.Logger, out io.Writer) 
 		err = s.runner.Resume(ctx)
 	}
 	if err == nil {
-		err = errors.Join(s.deliverer.Start(), s.startTimers())
+		err = errors.Join(s.deliverer.Start(), s.slack.Follow(ctx), s.startTimers())
 	}
 	if err != nil {
 		return nil, errors.Join(err, listener.Close(), s.Stop())
@@ -103,12 +105,13 @@ func (s *Server) wire(ctx context.Context, programs program.Catalog) error {
 	if err != nil {
 		return err
 	}
-	s.deliverer, err = deliver.New(ctx, deliver.Options{Store: s.store, Client: s.client, Clock: s.config.Clock, Log: s.log})
+	s.dispatcher = dispatch.New(s.store, s.log)
+	s.slack = slack.New(slack.Options{Store: s.store, Dispatcher: s.dispatcher, Client: s.client, Clock: s.config.Clock, Log: s.log})
+	s.deliverer, err = deliver.New(ctx, deliver.Options{Store: s.store, Client: s.client, Chat: s.slack, Clock: s.config.Clock, Log: s.log})
 	if err != nil {
 		return err
 	}
 	s.toolbox = tool.New(s.client)
-	s.dispatcher = dispatch.New(s.store, s.log)
 	s.runner = run.New(run.Options{
 		Store: s.store, Clock: s.config.Clock, Log: s.log, Silence: s.config.ModelTimeout,
 		Models:  map[core.ProviderKind]core.Model{core.ProviderOpenAI: openai.New(s.client), core.ProviderAnthropic: anthropic.New(s.client)},
@@ -116,7 +119,7 @@ func (s *Server) wire(ctx context.Context, programs program.Catalog) error {
 		Ended: []func(*store.Tx, *core.Run) error{s.deliverer.RunEnded},
 	})
 	s.service = manage.New(manage.Options{
-		Store: s.store, Dispatcher: s.dispatcher, Runner: s.runner, Deliverer: s.deliverer, Clock: s.config.Clock,
+		Store: s.store, Dispatcher: s.dispatcher, Runner: s.runner, Deliverer: s.deliverer, Slack: s.slack, Clock: s.config.Clock,
 		BaseURL: cmp.Or(s.config.PublicURL, s.URL), AdminToken: s.config.AdminToken,
 	})
 	s.http = &http.Server{
@@ -141,6 +144,7 @@ func (s *Server) Wait(ctx context.Context) error {
 // then go back to the queue.
 func (s *Server) Stop() error {
 	var parts sync.WaitGroup
+	parts.Go(s.slack.Stop)
 	parts.Go(func() {
 		ctx, cancel := context.WithTimeout(context.Background(), max(s.config.ShutdownTimeout, lastWords))
 		defer cancel()

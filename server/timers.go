@@ -36,7 +36,8 @@ func (s *Server) startTimers() (err error) {
 		add("fire schedules", gocron.CronJob("* * * * * *", true),
 			func(ctx context.Context) error { return schedules.FireDue(ctx, clock.Now()) }, gocron.WithStartAt(gocron.WithStartImmediately())),
 		add("sweep runs", gocron.DurationJob(run.SweepEvery), s.runner.Sweep),
-		add("follow the configuration", gocron.DurationJob(500*time.Millisecond), s.store.Refresh),
+		add("follow the configuration", gocron.DurationJob(500*time.Millisecond),
+			func(ctx context.Context) error { return errors.Join(s.store.Refresh(ctx), s.slack.Follow(ctx)) }),
 		add("tidy up", gocron.DurationJob(time.Hour),
 			func(ctx context.Context) error { return s.store.Write(ctx, (*store.Tx).ForgetAdmissions) }),
 	)

@@ -277,6 +277,70 @@ func (ec *executionContext) fieldContext_Connector_created_at(_ context.Context,
 	return graphql.NewScalarFieldContext("Connector", field, false, false, "Date")
 }
 
+func (ec *executionContext) _Connector_slack(ctx context.Context, field graphql.CollectedField, obj *manage.Connector) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Connector_slack(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Slack, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *manage.SlackBot) graphql.Marshaler {
+			return ec.marshalOSlackBot2ᚖrouseᚋinternalᚋmanageᚐSlackBot(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Connector_slack(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Connector",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_SlackBot(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Connector_health(ctx context.Context, field graphql.CollectedField, obj *manage.Connector) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Connector_health(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Health(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *manage.Health) graphql.Marshaler {
+			return ec.marshalOConnectorHealth2ᚖrouseᚋinternalᚋmanageᚐHealth(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Connector_health(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Connector",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ConnectorHealth(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 // endregion **************************** field.gotpl *****************************
 
 // region    **************************** input.gotpl *****************************
@@ -292,7 +356,7 @@ func (ec *executionContext) unmarshalInputConnectorInput(ctx context.Context, ob
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"name", "kind", "scheme", "secret", "header", "redact", "body_storage_mb"}
+	fieldsInOrder := [...]string{"name", "kind", "scheme", "secret", "header", "redact", "body_storage_mb", "bot_token", "app_token", "api_url"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -348,6 +412,27 @@ func (ec *executionContext) unmarshalInputConnectorInput(ctx context.Context, ob
 				return it, err
 			}
 			it.BodyStorageMB = data
+		case "bot_token":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("bot_token"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.BotToken = data
+		case "app_token":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("app_token"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.AppToken = data
+		case "api_url":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("api_url"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.APIURL = data
 		}
 	}
 	return it, nil
@@ -376,7 +461,7 @@ func (ec *executionContext) unmarshalInputConnectorUpdate(ctx context.Context, o
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"name", "header", "redact", "body_storage_mb"}
+	fieldsInOrder := [...]string{"name", "header", "redact", "body_storage_mb", "bot_token", "app_token", "api_url"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -411,6 +496,27 @@ func (ec *executionContext) unmarshalInputConnectorUpdate(ctx context.Context, o
 				return it, err
 			}
 			it.BodyStorageMB = data
+		case "bot_token":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("bot_token"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.BotToken = data
+		case "app_token":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("app_token"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.AppToken = data
+		case "api_url":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("api_url"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.APIURL = data
 		}
 	}
 	return it, nil
@@ -450,32 +556,32 @@ func (ec *executionContext) _Connector(ctx context.Context, sel ast.SelectionSet
 		case "id":
 			out.Values[i] = ec._Connector_id(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "name":
 			out.Values[i] = ec._Connector_name(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "kind":
 			out.Values[i] = ec._Connector_kind(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "scheme":
 			out.Values[i] = ec._Connector_scheme(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "url":
 			out.Values[i] = ec._Connector_url(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "secret":
 			out.Values[i] = ec._Connector_secret(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "old_secret_until":
 			out.Values[i] = ec._Connector_old_secret_until(ctx, field, obj)
@@ -485,23 +591,34 @@ func (ec *executionContext) _Connector(ctx context.Context, sel ast.SelectionSet
 		case "header":
 			out.Values[i] = ec._Connector_header(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "redact":
 			out.Values[i] = ec._Connector_redact(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "body_storage_mb":
 			out.Values[i] = ec._Connector_body_storage_mb(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "created_at":
 			out.Values[i] = ec._Connector_created_at(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "slack":
+			out.Values[i] = ec._Connector_slack(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "health":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Connector_health(ctx, field, obj)
+				})
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}

@@ -1118,6 +1118,8 @@ type Connector {
 enum ConnectorKind {
   "An HTTP endpoint."
   WEBHOOK
+  "A Slack bot."
+  SLACK
 }
 
 "How a sender proves who it is."
@@ -1154,6 +1156,8 @@ enum SignatureScheme {
   JIRA
   "Bitbucket's signature."
   BITBUCKET
+  "Slack's signature."
+  SLACK
 }
 
 "A new connector."
@@ -1162,9 +1166,9 @@ input ConnectorInput {
   name: String!
   "What sort of door it is."
   kind: ConnectorKind!
-  "How senders prove who they are. Default: TOKEN."
+  "For WEBHOOK: how senders prove who they are. Default: TOKEN."
   scheme: SignatureScheme
-  "Its secret. Default: a random one."
+  "Its secret; for SLACK, the app's signing secret. Default: a random one."
   secret: String
   "For TOKEN and HMAC_SHA256: the header that carries the proof."
   header: String
@@ -1470,14 +1474,18 @@ input ProviderUpdate {
 }
 
 extend type Mutation {
-  "ADMIN. Has the answers of a trigger's completed runs posted to a URL, signed as Standard Webhooks."
+  "ADMIN. Has the answers of a trigger's completed runs posted to a URL, signed as Standard Webhooks, or to a Slack channel."
   set_trigger_reply(
     "The trigger."
     node_id: ID!
-    "Where to post. Null or an empty string stops the replies."
+    "Where to post. With neither a URL nor a channel, the replies stop."
     url: String
     "The signing secret: whsec_ and base64. Default: a random one whenever the URL changes."
     secret: String
+    "In place of a URL: the SLACK connector that posts."
+    connector_id: ID
+    "The id or name of the channel that it posts to."
+    channel: String
   ): ReplyTarget!
   "Sends a reply again now, under the same delivery id, to where its trigger now says. No model is called."
   resend_reply(
@@ -1529,7 +1537,7 @@ type Reply {
   reason: String
   "Where the last attempt went."
   target: String!
-  "How often it has been tried since it was queued or sent again."
+  "How often it has been tried since it was queued or sent again, or since a part of it arrived."
   attempts: Int!
   "When its run ended."
   created_at: Date!
@@ -1721,6 +1729,131 @@ type Image {
   size: Int!
   "The path on this server that gives it, to a request with a token."
   path: String!
+}
+`, BuiltIn: false},
+	{Name: "../slack.graphqls", Input: `extend type Query {
+  "A manifest to paste into Slack when you create an app, before it has a connector."
+  slack_manifest(
+    "The app's and its bot's name."
+    name: String = "Rouse"
+    "False for the Events API. Its events are then in the connector's own manifest, which has the URL."
+    socket_mode: Boolean = true
+  ): String!
+}
+
+extend type Connector {
+  "For SLACK: the bot."
+  slack: SlackBot
+  "For SLACK: whether it can do its work."
+  health: ConnectorHealth
+}
+
+extend input ConnectorInput {
+  "For SLACK: the Bot User OAuth Token. It is checked with Slack, and never shown."
+  bot_token: String
+  "For SLACK: an app-level token. Given: Socket Mode. Left out: the Events API at the connector's url."
+  app_token: String
+  "For SLACK: the base of Slack's API. Default: Slack's own."
+  api_url: String
+}
+
+extend input ConnectorUpdate {
+  "For SLACK: the Bot User OAuth Token."
+  bot_token: String
+  "For SLACK: the app-level token; an empty string for the Events API."
+  app_token: String
+  "For SLACK: the base of Slack's API; an empty string for Slack's own. Changing it needs the tokens again."
+  api_url: String
+}
+
+extend type Route {
+  "On a SLACK connector: a channel's id or name, or *."
+  channel: String
+  "On a SLACK connector: whether mentions in one thread share a session."
+  continue_threads: Boolean
+  "The SLACK connector that posts its runs' answers."
+  reply_connector_id: ID
+  "The channel that gets its runs' answers."
+  reply_channel: String
+}
+
+extend input RouteInput {
+  "On a SLACK connector: a channel's id or name, or * (the default) for every channel that the bot is in."
+  channel: String
+  "On a SLACK connector: false gives each mention a session of its own. Default: true."
+  continue_threads: Boolean
+}
+
+extend input RouteUpdate {
+  "On a SLACK connector: a channel's id or name, or *."
+  channel: String
+  "On a SLACK connector: whether mentions in one thread share a session."
+  continue_threads: Boolean
+}
+
+extend type AgentActiveTrigger {
+  "The SLACK connector that posts its runs' answers."
+  reply_connector_id: ID
+  "The channel that gets its runs' answers."
+  reply_channel: String
+}
+
+extend type ReplyTarget {
+  "The SLACK connector that posts."
+  connector_id: ID
+  "The channel that it posts to."
+  channel: String
+}
+
+extend type Event {
+  "A mention's channel id."
+  channel: String
+  "The ts of the thread in which a mention is answered."
+  thread: String
+}
+
+"The bot of a SLACK connector."
+type SlackBot {
+  "Its workspace's name."
+  team: String!
+  "Its user id."
+  bot_user_id: String!
+  "Its user name."
+  bot_name: String!
+  "True for Socket Mode, false for the Events API."
+  socket_mode: Boolean!
+  "The base of Slack's API, if not Slack's own."
+  api_url: String
+  "The manifest of its app, as JSON to paste into Slack."
+  manifest: String!
+}
+
+"Whether a connector can do its work."
+type ConnectorHealth {
+  "Where it stands."
+  state: HealthState!
+  "Why it is degraded."
+  reason: String
+  "Since when it has been degraded."
+  degraded_since: Date
+  "When Slack last sent it an event."
+  last_event_at: Date
+  "Scopes of the manifest that the bot token lacks."
+  missing_scopes: [String!]!
+  "The last thing that went wrong, even if it has passed."
+  last_error: String
+  "When that was."
+  last_error_at: Date
+}
+
+"Where a connector stands."
+enum HealthState {
+  "Its first socket is not open yet."
+  CONNECTING
+  "Slack takes its token, and in Socket Mode a socket is open."
+  CONNECTED
+  "It may miss mentions or fail to answer. Rouse keeps trying."
+  DEGRADED
 }
 `, BuiltIn: false},
 	{Name: "../subscription.graphqls", Input: `"Live updates, over graphql-transport-ws or server-sent events."
@@ -1989,7 +2122,7 @@ extend type Mutation {
   fire_trigger(
     "The trigger."
     node_id: ID!
-    "For a route or a board trigger: the body that its prompt is made from. Default: {}."
+    "For a route or a board trigger: the body that its prompt is made from. Default: {}. For a Slack route: the message, whose answer is posted nowhere."
     body: String
   ): Event!
   "Hangs a trigger on a connector."
@@ -2045,7 +2178,7 @@ type Route {
   path: String
   "The rules that an event must pass."
   filter: String
-  "The template of the first prompt, or null for the whole body."
+  "The template of the first prompt, or null for the default."
   prompt: String
   "Whether pause_trigger has switched it off."
   paused: Boolean!
@@ -2065,7 +2198,7 @@ input RouteInput {
   path: String
   "Rules that must all hold, such as ` + "`" + `build_status = failed` + "`" + `. Default: every event passes."
   filter: String
-  "The template of the first prompt. Default: {body}."
+  "The template of the first prompt. Default: {body}, or on a SLACK connector {message}."
   prompt: String
 }
 
@@ -2100,6 +2233,10 @@ func (ec *executionContext) childFields_AgentActiveTrigger(ctx context.Context, 
 		return ec.fieldContext_AgentActiveTrigger_field_summary(ctx, field)
 	case "job_id":
 		return ec.fieldContext_AgentActiveTrigger_job_id(ctx, field)
+	case "reply_connector_id":
+		return ec.fieldContext_AgentActiveTrigger_reply_connector_id(ctx, field)
+	case "reply_channel":
+		return ec.fieldContext_AgentActiveTrigger_reply_channel(ctx, field)
 	case "agent_id":
 		return ec.fieldContext_AgentActiveTrigger_agent_id(ctx, field)
 	case "field_values":
@@ -2386,8 +2523,32 @@ func (ec *executionContext) childFields_Connector(ctx context.Context, field gra
 		return ec.fieldContext_Connector_body_storage_mb(ctx, field)
 	case "created_at":
 		return ec.fieldContext_Connector_created_at(ctx, field)
+	case "slack":
+		return ec.fieldContext_Connector_slack(ctx, field)
+	case "health":
+		return ec.fieldContext_Connector_health(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Connector", field.Name)
+}
+
+func (ec *executionContext) childFields_ConnectorHealth(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "state":
+		return ec.fieldContext_ConnectorHealth_state(ctx, field)
+	case "reason":
+		return ec.fieldContext_ConnectorHealth_reason(ctx, field)
+	case "degraded_since":
+		return ec.fieldContext_ConnectorHealth_degraded_since(ctx, field)
+	case "last_event_at":
+		return ec.fieldContext_ConnectorHealth_last_event_at(ctx, field)
+	case "missing_scopes":
+		return ec.fieldContext_ConnectorHealth_missing_scopes(ctx, field)
+	case "last_error":
+		return ec.fieldContext_ConnectorHealth_last_error(ctx, field)
+	case "last_error_at":
+		return ec.fieldContext_ConnectorHealth_last_error_at(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type ConnectorHealth", field.Name)
 }
 
 func (ec *executionContext) childFields_CustomAgent(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -2526,6 +2687,10 @@ func (ec *executionContext) childFields_Event(ctx context.Context, field graphql
 		return ec.fieldContext_Event_query(ctx, field)
 	case "decisions":
 		return ec.fieldContext_Event_decisions(ctx, field)
+	case "channel":
+		return ec.fieldContext_Event_channel(ctx, field)
+	case "thread":
+		return ec.fieldContext_Event_thread(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Event", field.Name)
 }
@@ -2708,6 +2873,10 @@ func (ec *executionContext) childFields_ReplyTarget(ctx context.Context, field g
 		return ec.fieldContext_ReplyTarget_url(ctx, field)
 	case "secret":
 		return ec.fieldContext_ReplyTarget_secret(ctx, field)
+	case "connector_id":
+		return ec.fieldContext_ReplyTarget_connector_id(ctx, field)
+	case "channel":
+		return ec.fieldContext_ReplyTarget_channel(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type ReplyTarget", field.Name)
 }
@@ -2734,6 +2903,14 @@ func (ec *executionContext) childFields_Route(ctx context.Context, field graphql
 		return ec.fieldContext_Route_description(ctx, field)
 	case "reply_url":
 		return ec.fieldContext_Route_reply_url(ctx, field)
+	case "channel":
+		return ec.fieldContext_Route_channel(ctx, field)
+	case "continue_threads":
+		return ec.fieldContext_Route_continue_threads(ctx, field)
+	case "reply_connector_id":
+		return ec.fieldContext_Route_reply_connector_id(ctx, field)
+	case "reply_channel":
+		return ec.fieldContext_Route_reply_channel(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Route", field.Name)
 }
@@ -2800,6 +2977,24 @@ func (ec *executionContext) childFields_SessionUpdate(ctx context.Context, field
 		return ec.fieldContext_SessionUpdate_restart(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type SessionUpdate", field.Name)
+}
+
+func (ec *executionContext) childFields_SlackBot(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "team":
+		return ec.fieldContext_SlackBot_team(ctx, field)
+	case "bot_user_id":
+		return ec.fieldContext_SlackBot_bot_user_id(ctx, field)
+	case "bot_name":
+		return ec.fieldContext_SlackBot_bot_name(ctx, field)
+	case "socket_mode":
+		return ec.fieldContext_SlackBot_socket_mode(ctx, field)
+	case "api_url":
+		return ec.fieldContext_SlackBot_api_url(ctx, field)
+	case "manifest":
+		return ec.fieldContext_SlackBot_manifest(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type SlackBot", field.Name)
 }
 
 func (ec *executionContext) childFields_Token(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {

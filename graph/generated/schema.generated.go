@@ -60,7 +60,7 @@ type MutationResolver interface {
 	TestProvider(ctx context.Context, id string, model *string) (*manage.ProviderTest, error)
 	SetModelPrice(ctx context.Context, model string, inputPerMillion float64, outputPerMillion float64) (*core.Price, error)
 	DeleteModelPrice(ctx context.Context, model string) (*model.MutationResult, error)
-	SetTriggerReply(ctx context.Context, nodeID string, url *string, secret *string) (*manage.ReplyTarget, error)
+	SetTriggerReply(ctx context.Context, nodeID string, url *string, secret *string, connectorID *string, channel *string) (*manage.ReplyTarget, error)
 	ResendReply(ctx context.Context, id string) (*core.Reply, error)
 	StartSession(ctx context.Context, agentID string, text string, images []*manage.Upload) (*view.Session, error)
 	SendMessage(ctx context.Context, sessionID string, text string, images []*manage.Upload) (*view.AgentRun, error)
@@ -103,6 +103,7 @@ type QueryResolver interface {
 	Sessions(ctx context.Context, agentID *string, limit *int, cursor *string) (*view.Page[view.Session], error)
 	Session(ctx context.Context, id string) (*view.Session, error)
 	Run(ctx context.Context, runID string) (*view.AgentRun, error)
+	SlackManifest(ctx context.Context, name *string, socketMode *bool) (string, error)
 	Me(ctx context.Context) (*core.Token, error)
 	Tokens(ctx context.Context) ([]*core.Token, error)
 	ToolServers(ctx context.Context) ([]*core.ToolServer, error)
@@ -1059,6 +1060,22 @@ func (ec *executionContext) field_Mutation_set_trigger_reply_args(ctx context.Co
 		return nil, err
 	}
 	args["secret"] = arg2
+	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "connector_id",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOID2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["connector_id"] = arg3
+	arg4, err := graphql.ProcessArgField(ctx, rawArgs, "channel",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["channel"] = arg4
 	return args, nil
 }
 
@@ -1880,6 +1897,28 @@ func (ec *executionContext) field_Query_sessions_args(ctx context.Context, rawAr
 	return args, nil
 }
 
+func (ec *executionContext) field_Query_slack_manifest_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "name",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["name"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "socket_mode",
+		func(ctx context.Context, v any) (*bool, error) {
+			return ec.unmarshalOBoolean2ᚖbool(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["socket_mode"] = arg1
+	return args, nil
+}
+
 func (ec *executionContext) field_Query_tools_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -2034,6 +2073,52 @@ func (ec *executionContext) _AgentActiveTrigger_job_id(ctx context.Context, fiel
 }
 func (ec *executionContext) fieldContext_AgentActiveTrigger_job_id(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("AgentActiveTrigger", field, false, false, "ID")
+}
+
+func (ec *executionContext) _AgentActiveTrigger_reply_connector_id(ctx context.Context, field graphql.CollectedField, obj *manage.Trigger) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_AgentActiveTrigger_reply_connector_id(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ReplyConnectorID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v core.ID) graphql.Marshaler {
+			return ec.marshalOID2rouseᚋinternalᚋcoreᚐID(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_AgentActiveTrigger_reply_connector_id(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("AgentActiveTrigger", field, false, false, "ID")
+}
+
+func (ec *executionContext) _AgentActiveTrigger_reply_channel(ctx context.Context, field graphql.CollectedField, obj *manage.Trigger) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_AgentActiveTrigger_reply_channel(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ReplyChannel, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalOString2string(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_AgentActiveTrigger_reply_channel(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("AgentActiveTrigger", field, false, false, "String")
 }
 
 func (ec *executionContext) _AgentActiveTrigger_agent_id(ctx context.Context, field graphql.CollectedField, obj *manage.Trigger) (ret graphql.Marshaler) {
@@ -6310,7 +6395,7 @@ func (ec *executionContext) _Mutation_set_trigger_reply(ctx context.Context, fie
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Mutation().SetTriggerReply(ctx, fc.Args["node_id"].(string), fc.Args["url"].(*string), fc.Args["secret"].(*string))
+			return ec.Resolvers.Mutation().SetTriggerReply(ctx, fc.Args["node_id"].(string), fc.Args["url"].(*string), fc.Args["secret"].(*string), fc.Args["connector_id"].(*string), fc.Args["channel"].(*string))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *manage.ReplyTarget) graphql.Marshaler {
@@ -8087,6 +8172,50 @@ func (ec *executionContext) fieldContext_Query_run(ctx context.Context, field gr
 	return fc, nil
 }
 
+func (ec *executionContext) _Query_slack_manifest(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_slack_manifest(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Query().SlackManifest(ctx, fc.Args["name"].(*string), fc.Args["socket_mode"].(*bool))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Query_slack_manifest(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return nil, errors.New("field of type String does not have child fields")
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Query_slack_manifest_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Query_me(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -9271,6 +9400,16 @@ func (ec *executionContext) _AgentActiveTrigger(ctx context.Context, sel ast.Sel
 			}
 		case "job_id":
 			out.Values[i] = ec._AgentActiveTrigger_job_id(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "reply_connector_id":
+			out.Values[i] = ec._AgentActiveTrigger_reply_connector_id(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "reply_channel":
+			out.Values[i] = ec._AgentActiveTrigger_reply_channel(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
 				out.Invalids++
 			}
@@ -10820,6 +10959,12 @@ func (ec *executionContext) _Query(ctx context.Context, sel ast.SelectionSet) gr
 				true, false,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Query_run(ctx, field)
+				})
+		case "slack_manifest":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_slack_manifest(ctx, field)
 				})
 		case "me":
 			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,

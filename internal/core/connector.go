@@ -3,8 +3,11 @@ package core
 // ConnectorKind says what sort of door a connector is.
 type ConnectorKind string
 
-// ConnectorWebhook is an HTTP endpoint.
-const ConnectorWebhook ConnectorKind = "WEBHOOK"
+// The kinds of connector: an HTTP endpoint, and a Slack bot.
+const (
+	ConnectorWebhook ConnectorKind = "WEBHOOK"
+	ConnectorSlack   ConnectorKind = "SLACK"
+)
 
 // Scheme says how a sender proves who it is.
 type Scheme string
@@ -27,6 +30,7 @@ const (
 	SchemeAlertmanager     Scheme = "ALERTMANAGER"
 	SchemeJira             Scheme = "JIRA"
 	SchemeBitbucket        Scheme = "BITBUCKET"
+	SchemeSlack            Scheme = "SLACK"
 )
 
 // DefaultBodyStorageMB is how much of its senders' bodies a connector keeps.
@@ -48,6 +52,8 @@ type Connector struct {
 	Redact        []string `gorm:"serializer:json"`
 	BodyStorageMB int
 	CreatedAt     Time
+	// Slack is empty for a webhook.
+	Slack SlackApp `gorm:"embedded;embeddedPrefix:slack_"`
 }
 
 // Overlaps reports whether the old secret still works at now.

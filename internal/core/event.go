@@ -11,6 +11,8 @@ type Event struct {
 	DeliveryID  string
 	Headers     JSON
 	Query       JSON
+	// Channel and Thread say where a mention is answered.
+	Channel, Thread string
 	// Size is the body's length in bytes. The body is stored apart, and may be gone.
 	Size int
 }

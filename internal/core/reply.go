@@ -26,6 +26,8 @@ type Reply struct {
 	CreatedAt     Time
 	NextAttemptAt Time
 	SentAt        Time
+	// Posted counts the messages of a long answer that have reached Target.
+	Posted int
 	// Target names where the last attempt went.
 	Target string
 	Reason string

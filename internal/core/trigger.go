@@ -16,4 +16,7 @@ type Trigger struct {
 	ReplyURL    string
 	ReplySecret Secret `gorm:"serializer:sealed"`
 	CreatedAt   Time
+	// ReplyChannel, of the SLACK connector ReplyConnectorID, receives them in place of a URL.
+	ReplyConnectorID ID
+	ReplyChannel     string
 }

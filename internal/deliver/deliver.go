@@ -31,6 +31,7 @@ var waits = []time.Duration{
 type Options struct {
 	Store  *store.Store
 	Client *http.Client
+	Chat   Chat
 	Clock  clockwork.Clock
 	Log    *slog.Logger
 }
@@ -84,18 +85,19 @@ func (d *Deliverer) Stop(ctx context.Context) error {
 
 // RunEnded queues the reply that a run's trigger asks for, in the transaction that ends the run.
 func (d *Deliverer) RunEnded(tx *store.Tx, run *core.Run) error {
-	if run.NodeID == 0 || run.Status != core.RunCompleted {
+	mention := run.Source == core.SourceMention
+	if run.NodeID == 0 || run.Status != core.RunCompleted && !mention {
 		return nil
 	}
-	t, err := d.triggers.Get(tx.Reader, run.NodeID)
-	if t == nil || t.ReplyURL == "" {
+	to, err := d.destinationOf(tx.Reader, run)
+	if to.String() == "" {
 		return err
 	}
 	reply := &core.Reply{
 		ID: store.NewID[core.Reply](tx), RunID: run.ID, AgentID: run.AgentID, NodeID: run.NodeID,
-		DeliveryID: "msg_" + strings.ToLower(rand.Text()), Target: t.ReplyURL, CreatedAt: tx.Now,
+		DeliveryID: "msg_" + strings.ToLower(rand.Text()), Target: to.String(), CreatedAt: tx.Now,
 	}
-	if run.Verdict == core.VerdictNothing {
+	if run.Verdict == core.VerdictNothing && !mention {
 		reply.State, reply.Reason = core.ReplySkipped, "the agent had nothing to report"
 	} else if err := d.queue(tx, reply); err != nil {
 		return err
@@ -103,8 +105,11 @@ func (d *Deliverer) RunEnded(tx *store.Tx, run *core.Run) error {
 	return tx.AddReply(reply)
 }
 
-// Resend starts a reply's attempts afresh, under the same delivery id.
+// Resend starts a reply's attempts afresh, under the same delivery id. One that stopped halfway goes on from there.
 func (d *Deliverer) Resend(tx *store.Tx, reply *core.Reply) error {
+	if reply.State == core.ReplySent {
+		reply.Posted = 0
+	}
 	if err := d.queue(tx, reply); err != nil {
 		return err
 	}
@@ -140,6 +145,11 @@ func (d *Deliverer) attempt(ctx context.Context, job replyJob) error {
 	if reply == nil {
 		return err
 	}
+	if wait, err := d.waitForEarlier(ctx, reply); err != nil {
+		return err
+	} else if wait > 0 {
+		return river.JobSnooze(wait)
+	}
 	target, err := d.send(ctx, reply)
 	failure, failed := errors.AsType[*Failure](err)
 	if err != nil && (!failed || ctx.Err() != nil) {
@@ -150,7 +160,9 @@ func (d *Deliverer) attempt(ctx context.Context, job replyJob) error {
 		if reply, err = current(tx.Reader); reply == nil {
 			return err
 		}
-		reply.Target = target
+		if reply.Target != target {
+			reply.Target, reply.Posted = target, 0
+		}
 		wait = settle(reply, failure, tx.Now)
 		return tx.SaveReply(reply)
 	})
@@ -186,19 +198,25 @@ func settle(reply *core.Reply, failure *Failure, now core.Time) (wait time.Durat
 
 // send goes by the trigger's present settings, so that a mended address applies to replies that wait.
 func (d *Deliverer) send(ctx context.Context, reply *core.Reply) (target string, err error) {
-	r := d.Store.Read(ctx)
-	t, err := store.Get[core.Trigger](r, reply.NodeID)
-	if err != nil {
+	// Another replica may have changed them a moment ago.
+	if err := d.Store.Refresh(ctx); err != nil {
 		return "", err
 	}
-	if t == nil || t.ReplyURL == "" {
-		return reply.Target, &Failure{Reason: fmt.Sprintf("trigger %s no longer has a place to reply to", reply.NodeID), Final: true}
-	}
+	r := d.Store.Read(ctx)
 	run, err := store.Get[core.Run](r, reply.RunID)
 	if err != nil {
 		return "", err
 	}
-	return t.ReplyURL, d.post(ctx, t.ReplyURL, t.ReplySecret, reply.DeliveryID, envelope{"run.completed", run.CompletedAt.String(), map[string]string{
+	to, err := d.destinationOf(r, run)
+	switch {
+	case err != nil:
+		return "", err
+	case to.place.Channel != "":
+		return to.String(), d.sayReply(ctx, reply, to.place, run)
+	case to.url == "":
+		return reply.Target, &Failure{Reason: fmt.Sprintf("trigger %s no longer has a place to reply to", reply.NodeID), Final: true}
+	}
+	return to.url, d.post(ctx, to.url, to.secret, reply.DeliveryID, envelope{"run.completed", run.CompletedAt.String(), map[string]string{
 		"agent_id": run.AgentID.String(), "session_id": run.SessionID.String(), "run_id": run.ID.String(),
 		"node_id": run.NodeID.String(), "event_id": run.EventID.String(), "outcome_status": string(run.Verdict), "text": run.Answer,
 	}})

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"rouse/internal/core"
+	"rouse/internal/source/slack"
 	"rouse/internal/source/webhook"
 	"rouse/internal/source/webhook/sender"
 	"rouse/internal/store"
@@ -26,6 +27,9 @@ type Connector struct {
 	Secret string
 	// OldSecretUntil is set while a replaced secret still works.
 	OldSecretUntil core.Time
+	Slack          *SlackBot
+
+	service *Service
 }
 
 // ConnectorInput describes a new connector.
@@ -48,6 +52,7 @@ type ConnectorSettings struct {
 	Header        *string
 	Redact        []string
 	BodyStorageMB *int
+	SlackSettings
 }
 
 func (s *Service) hookURL(connector core.ID) string {
@@ -55,7 +60,9 @@ func (s *Service) hookURL(connector core.ID) string {
 }
 
 func (s *Service) showConnector(c *core.Connector, secret core.Secret) *Connector {
-	return &Connector{c.ID, c.Name, c.Kind, c.Scheme, s.hookURL(c.ID), c.Header, c.Redact, c.BodyStorageMB, c.CreatedAt, string(secret), s.overlapEnd(c)}
+	return &Connector{
+		c.ID, c.Name, c.Kind, c.Scheme, s.hookURL(c.ID), c.Header, c.Redact, c.BodyStorageMB, c.CreatedAt, string(secret), s.overlapEnd(c), s.showSlack(c), s,
+	}
 }
 
 func (in ConnectorSettings) apply(f *form, c *core.Connector) error {
@@ -98,19 +105,32 @@ func newConnector(tx *store.Tx, kind core.ConnectorKind, scheme core.Scheme) *co
 
 // CreateConnector stores a connector, and shows its secret this once.
 func (s *Service) CreateConnector(ctx context.Context, in ConnectorInput) (*Connector, error) {
+	scheme := cmp.Or(valueOf(in.Scheme), core.SchemeToken)
+	if in.Kind == core.ConnectorSlack {
+		if scheme = core.SchemeSlack; in.Scheme != nil && *in.Scheme != scheme {
+			return nil, core.Invalid("scheme", "a SLACK connector always takes Slack's own signature; leave it out")
+		}
+	}
+	checked, err := s.checkSlack(ctx, in.Kind, core.SlackApp{}, in.SlackSettings)
+	if err != nil {
+		return nil, err
+	}
 	return write(ctx, s, core.Admin, func(tx *store.Tx) (*Connector, error) {
-		c := newConnector(tx, in.Kind, cmp.Or(valueOf(in.Scheme), core.SchemeToken))
+		c := newConnector(tx, in.Kind, scheme)
 		var f form
 		f.name(&c.Name, &in.Name)
 		f.newSecret(c, in.Secret)
 		if err := in.apply(&f, c); err != nil {
 			return nil, err
 		}
-		return s.showConnector(c, c.Secret), tx.Create(c)
+		if err := tx.Create(c); err != nil {
+			return nil, err
+		}
+		return s.adoptSlack(tx, c, checked, c.Secret)
 	})
 }
 
-func (s *Service) editConnector(ctx context.Context, id string, edit func(*core.Connector) (shown core.Secret, err error)) (*Connector, error) {
+func (s *Service) editConnector(ctx context.Context, id string, checked *slack.Checked, edit func(*core.Connector) (shown core.Secret, err error)) (*Connector, error) {
 	return write(ctx, s, core.Admin, func(tx *store.Tx) (*Connector, error) {
 		c, err := require[core.Connector](tx.Reader, "id", "connector", id)
 		if err != nil {
@@ -123,14 +143,31 @@ func (s *Service) editConnector(ctx context.Context, id string, edit func(*core.
 		if err := tx.Save(c); err != nil {
 			return nil, err
 		}
-		return s.showConnector(c, secret), tx.TrimBodies(c.ID, 0)
+		if err := tx.TrimBodies(c.ID, 0); err != nil {
+			return nil, err
+		}
+		return s.adoptSlack(tx, c, checked, secret)
 	})
 }
 
 // UpdateConnector changes a connector's settings.
 func (s *Service) UpdateConnector(ctx context.Context, id string, in ConnectorUpdate) (*Connector, error) {
-	return s.editConnector(ctx, id, func(c *core.Connector) (core.Secret, error) {
+	if err := need(ctx, core.Admin); err != nil {
+		return nil, err
+	}
+	before, err := require[core.Connector](s.Read(ctx), "id", "connector", id)
+	if err != nil {
+		return nil, err
+	}
+	checked, err := s.checkSlack(ctx, before.Kind, before.Slack, in.SlackSettings)
+	if err != nil {
+		return nil, err
+	}
+	return s.editConnector(ctx, id, checked, func(c *core.Connector) (core.Secret, error) {
 		var f form
+		if checked != nil && c.Slack != before.Slack {
+			f.refuse("id", "someone changed the connector's tokens while these were checked; try again")
+		}
 		f.name(&c.Name, in.Name)
 		return "", in.apply(&f, c)
 	})
@@ -149,9 +186,12 @@ func (s *Service) DeleteConnector(ctx context.Context, id string) error {
 		}
 		var users []string
 		for _, route := range routes {
-			users = append(users, fmt.Sprintf("route %s (%s, agent %s)", route.ID, route.Fields["path"], route.AgentID))
+			users = append(users, fmt.Sprintf("route %s (%s, agent %s)", route.ID, route.Fields["path"]+route.Fields["channel"], route.AgentID))
 		}
 		if err := inUse("connector "+c.Name, "remove them with delete_route", users); err != nil {
+			return err
+		}
+		if err := unusedForReplies(tx, c); err != nil {
 			return err
 		}
 		if err := tx.DeleteBodies(c.ID); err != nil {

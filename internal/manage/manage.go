@@ -13,6 +13,7 @@ import (
 	"rouse/internal/deliver"
 	"rouse/internal/dispatch"
 	"rouse/internal/run"
+	"rouse/internal/source/slack"
 	"rouse/internal/store"
 )
 
@@ -22,6 +23,7 @@ type Options struct {
 	Dispatcher *dispatch.Dispatcher
 	Runner     *run.Runner
 	Deliverer  *deliver.Deliverer
+	Slack      *slack.Source
 	Clock      clockwork.Clock
 	// BaseURL is where senders reach this server, with no slash at its end.
 	BaseURL string

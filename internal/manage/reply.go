@@ -9,12 +9,15 @@ import (
 	"rouse/internal/core"
 	"rouse/internal/source/webhook/sender"
 	"rouse/internal/store"
+	"rouse/internal/trigger"
 )
 
 // ReplyTarget is where a trigger sends answers. Secret is set only when it is new.
 type ReplyTarget struct {
 	NodeID      core.ID
 	URL, Secret string
+	ConnectorID core.ID
+	Channel     string
 }
 
 // signingSecret takes the given Standard Webhooks secret, or makes one.
@@ -26,9 +29,9 @@ func (f *form) signingSecret(dst *core.Secret, given *string) {
 	}
 }
 
-// SetTriggerReply has a trigger's answers sent to a URL, or with a blank one, nowhere.
+// SetTriggerReply has a trigger's answers sent to a URL or a Slack channel, or with neither, nowhere.
 // A new URL gets a new secret unless one is given.
-func (s *Service) SetTriggerReply(ctx context.Context, nodeID string, url, secret *string) (*ReplyTarget, error) {
+func (s *Service) SetTriggerReply(ctx context.Context, nodeID string, url, secret, connectorID, channel *string) (*ReplyTarget, error) {
 	return write(ctx, s, core.Admin, func(tx *store.Tx) (*ReplyTarget, error) {
 		t, err := requireTrigger(tx.Reader, nodeID)
 		if err != nil {
@@ -37,7 +40,10 @@ func (s *Service) SetTriggerReply(ctx context.Context, nodeID string, url, secre
 		var f form
 		before := t.ReplyURL
 		f.address("url", &t.ReplyURL, new(valueOf(url)))
-		target := &ReplyTarget{NodeID: t.ID, URL: t.ReplyURL}
+		if err := setReplyChannel(tx.Reader, t, valueOf(connectorID), valueOf(channel)); err != nil {
+			return nil, err
+		}
+		target := &ReplyTarget{NodeID: t.ID, URL: t.ReplyURL, ConnectorID: t.ReplyConnectorID, Channel: t.ReplyChannel}
 		if t.ReplyURL == "" {
 			t.ReplySecret = ""
 		} else if t.ReplyURL != before || secret != nil {
@@ -49,6 +55,27 @@ func (s *Service) SetTriggerReply(ctx context.Context, nodeID string, url, secre
 		}
 		return target, tx.Save(t)
 	})
+}
+
+func setReplyChannel(r store.Reader, t *core.Trigger, connectorID, channel string) error {
+	t.ReplyConnectorID, t.ReplyChannel = 0, ""
+	switch {
+	case t.Type == trigger.SlackMention:
+		return core.Invalid("node_id", "trigger %s is a Slack route, which always answers in the mention's thread", t.ID)
+	case strings.TrimSpace(connectorID+channel) == "":
+		return nil
+	case t.ReplyURL != "":
+		return core.Invalid("url", "a trigger replies to a URL or to a channel; give only one of them")
+	case connectorID == "":
+		return core.Invalid("connector_id", "is missing; name the SLACK connector that posts to the channel")
+	}
+	connector, err := slackConnector(r, connectorID)
+	if err != nil {
+		return err
+	}
+	t.ReplyConnectorID = connector.ID
+	t.ReplyChannel, err = trigger.ParseChannel("channel", channel)
+	return err
 }
 
 // Replies gives a page of replies, newest first.

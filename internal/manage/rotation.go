@@ -17,7 +17,7 @@ const (
 // RotateConnectorSecret replaces a connector's secret, and shows the new one this once.
 // The old one works until the overlap has passed.
 func (s *Service) RotateConnectorSecret(ctx context.Context, id string, secret *string, overlapSeconds *int) (*Connector, error) {
-	return s.editConnector(ctx, id, func(c *core.Connector) (core.Secret, error) {
+	return s.editConnector(ctx, id, nil, func(c *core.Connector) (core.Secret, error) {
 		var f form
 		replaced, seconds := c.Secret, defaultOverlapSeconds
 		f.newSecret(c, secret)

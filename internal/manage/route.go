@@ -1,7 +1,9 @@
 package manage
 
 import (
+	"cmp"
 	"context"
+	"strings"
 
 	"rouse/internal/core"
 	"rouse/internal/store"
@@ -20,14 +22,20 @@ type RouteUpdate struct {
 	Path   *string
 	Filter *string
 	Prompt *string
+	// Channel and ContinueThreads are for a SLACK connector, and Path for any other.
+	Channel         *string
+	ContinueThreads *bool
 }
 
 func (in RouteUpdate) fields() map[string]any {
 	fields := map[string]any{}
-	for key, value := range map[string]*string{"path": in.Path, "filter": in.Filter, "prompt": in.Prompt} {
+	for key, value := range map[string]*string{"path": in.Path, "filter": in.Filter, "prompt": in.Prompt, "channel": in.Channel} {
 		if value != nil {
 			fields[key] = *value
 		}
+	}
+	if in.ContinueThreads != nil {
+		fields["continue_threads"] = *in.ContinueThreads
 	}
 	if in.Path != nil && trigger.CleanPath(*in.Path) == "/" {
 		fields["path"] = "/"
@@ -37,7 +45,7 @@ func (in RouteUpdate) fields() map[string]any {
 
 // Routes lists the triggers that hang on connectors.
 func (s *Service) Routes(ctx context.Context, connectorID, agentID *string) (_ []*Trigger, err error) {
-	r, filter := s.Read(ctx), store.TriggerFilter{Types: []string{trigger.Webhook}}
+	r, filter := s.Read(ctx), store.TriggerFilter{Types: []string{trigger.Webhook, trigger.SlackMention}}
 	if filter.ConnectorID, err = optionalID[core.Connector](r, "connector_id", "connector", connectorID); err != nil {
 		return nil, err
 	}
@@ -55,12 +63,43 @@ func (s *Service) Routes(ctx context.Context, connectorID, agentID *string) (_ [
 	return s.showTriggers(r, routes, agents...)
 }
 
-// CreateRoute hangs a trigger on a connector. With no path, it takes the connector's own URL.
+// CreateRoute hangs a trigger on a connector. With no path, it takes the connector's own URL, and with no channel, all.
 func (s *Service) CreateRoute(ctx context.Context, in RouteInput) (*Trigger, error) {
-	in.Path = new(valueOf(in.Path))
-	fields := in.fields()
-	fields["connector_id"] = in.ConnectorID
-	return s.AddTrigger(ctx, in.AgentID, trigger.Webhook, fields)
+	return write(ctx, s, core.Operator, func(tx *store.Tx) (*Trigger, error) {
+		agent, err := liveAgent(tx.Reader, "agent_id", in.AgentID)
+		if err != nil {
+			return nil, err
+		}
+		connector, err := require[core.Connector](tx.Reader, "connector_id", "connector", in.ConnectorID)
+		if err != nil {
+			return nil, err
+		}
+		kind, route := trigger.Lookup(trigger.Webhook), in.RouteUpdate
+		if connector.Kind == core.ConnectorSlack {
+			kind, route.Channel = trigger.Slack, new(cmp.Or(strings.TrimSpace(valueOf(in.Channel)), trigger.AnyChannel))
+		} else {
+			route.Path = new(valueOf(in.Path))
+		}
+		fields := route.fields()
+		fields["connector_id"] = in.ConnectorID
+		t, err := attachType(tx, agent, kind, fields)
+		if err != nil {
+			return nil, err
+		}
+		return s.showTrigger(tx.Reader, t)
+	})
+}
+
+// routeConnector gives the connector that a route's fields name, if it is of the route's kind.
+func routeConnector(r store.Reader, t *core.Trigger) (*core.Connector, error) {
+	if t.Type == trigger.SlackMention {
+		return slackConnector(r, t.Fields["connector_id"])
+	}
+	connector, err := require[core.Connector](r, "connector_id", "connector", t.Fields["connector_id"])
+	if err == nil && connector.Kind == core.ConnectorSlack {
+		return nil, trigger.ErrSlackRoute("connector_id")
+	}
+	return connector, err
 }
 
 func checkRoute(t *core.Trigger) error {

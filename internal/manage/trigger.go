@@ -10,6 +10,7 @@ import (
 	"rouse/internal/core"
 	"rouse/internal/dispatch"
 	"rouse/internal/source/schedule"
+	"rouse/internal/source/slack"
 	"rouse/internal/source/webhook"
 	"rouse/internal/store"
 	"rouse/internal/trigger"
@@ -84,6 +85,10 @@ func attach(tx *store.Tx, agent *core.Agent, blockReferenceID string, fields map
 	if err != nil {
 		return nil, err
 	}
+	return attachType(tx, agent, kind, fields)
+}
+
+func attachType(tx *store.Tx, agent *core.Agent, kind *trigger.Type, fields map[string]any) (*core.Trigger, error) {
 	t := newTrigger(tx, agent.ID, kind)
 	if err := setFields(tx, t, fields); err != nil {
 		return nil, err
@@ -101,8 +106,8 @@ func setFields(tx *store.Tx, t *core.Trigger, changes map[string]any) (err error
 	if err != nil {
 		return err
 	}
-	if t.Type == trigger.Webhook {
-		connector, err := require[core.Connector](tx.Reader, "connector_id", "connector", t.Fields["connector_id"])
+	if t.Type == trigger.Webhook || t.Type == trigger.SlackMention {
+		connector, err := routeConnector(tx.Reader, t)
 		if err != nil {
 			return err
 		}
@@ -138,6 +143,9 @@ func (s *Service) RemoveTrigger(ctx context.Context, agentID, nodeID string) err
 		}
 		if t.AgentID != agent.ID {
 			return core.NotFound("node_id", "%s has no trigger %s; agent_active_triggers lists those it has", agent.Label(), t.ID)
+		}
+		if t.Type == trigger.SlackMention {
+			return trigger.ErrSlackRoute("node_id")
 		}
 		return tx.Delete(t)
 	})
@@ -205,6 +213,8 @@ func (s *Service) FireTrigger(ctx context.Context, nodeID string, body *string) 
 			return nil, core.Invalid("body", "a schedule's ticks have no body; leave it out")
 		case compiled.Ticks != nil:
 			in = schedule.ByHand(compiled, tx.Now)
+		case t.Type == trigger.SlackMention:
+			in = slack.ByHand(compiled, core.CleanText(valueOf(body)))
 		case core.TooDeep(text):
 			return nil, core.Invalid("body", "is nested deeper than %d levels", core.MaxDepth)
 		default:

@@ -2,6 +2,7 @@ package manage
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -26,13 +27,33 @@ type Trigger struct {
 	NextFireAt   core.Time
 	ReplyURL     string
 	URL          string
+
+	ReplyConnectorID core.ID
+	ReplyChannel     string
 }
 
 // FieldValues gives the fields as an object of strings.
 func (t *Trigger) FieldValues() core.JSON { return core.Object(t.Fields) }
 
-// Path gives a route's path.
-func (t *Trigger) Path() string { return trigger.CleanPath(t.Fields["path"]) }
+// Path gives a webhook route's path.
+func (t *Trigger) Path() string {
+	if t.BlockReferenceID != trigger.Webhook {
+		return ""
+	}
+	return trigger.CleanPath(t.Fields["path"])
+}
+
+// Channel gives a Slack route's channel.
+func (t *Trigger) Channel() string { return t.Fields["channel"] }
+
+// ContinueThreads gives a Slack route's setting, and nil for any other trigger.
+func (t *Trigger) ContinueThreads() *bool {
+	if t.BlockReferenceID != trigger.SlackMention {
+		return nil
+	}
+	on, err := strconv.ParseBool(t.Fields["continue_threads"])
+	return new(on || err != nil)
+}
 
 // Filter gives a route's filter.
 func (t *Trigger) Filter() string { return t.Fields["filter"] }
@@ -75,9 +96,9 @@ func (s *Service) showTriggers(r store.Reader, triggers []*core.Trigger, agents 
 		view := &Trigger{
 			NodeID: t.ID, AgentID: t.AgentID, ConnectorID: t.ConnectorID, BlockReferenceID: t.Type, Name: kind.Name,
 			Description: kind.Description, FieldSummary: trigger.Summary(t), Fields: t.Fields, Paused: t.Paused, NextFireAt: t.NextFireAt,
-			ReplyURL: t.ReplyURL, JobID: t.JobID,
+			ReplyURL: t.ReplyURL, ReplyConnectorID: t.ReplyConnectorID, ReplyChannel: t.ReplyChannel, JobID: t.JobID,
 		}
-		if t.ConnectorID != 0 {
+		if t.Type == trigger.Webhook {
 			view.URL = s.hookURL(t.ConnectorID) + strings.TrimSuffix(view.Path(), "/")
 		}
 		var obstacles []string

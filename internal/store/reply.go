@@ -15,6 +15,16 @@ func (tx *Tx) SaveReply(reply *core.Reply) error {
 	return tx.db().Select("*").Updates(reply).Error
 }
 
+// SaveReplyPart notes that reply.Posted messages have reached target. Progress gives a reply its attempts back.
+func (tx *Tx) SaveReplyPart(reply *core.Reply, target string) error {
+	return tx.db().Exec("UPDATE replies SET posted = ?, target = ?, attempts = 0 WHERE id = ?", reply.Posted, target, reply.ID).Error
+}
+
+// PendingReplyBefore gives the oldest reply that is still to go to the same target, or nil.
+func (r Reader) PendingReplyBefore(reply *core.Reply) (*core.Reply, error) {
+	return first[core.Reply](r.db().Where("state = ? AND id < ? AND target = ?", core.ReplyPending, reply.ID, reply.Target).Order("id"))
+}
+
 // RepliesOf gives each run's replies, oldest first.
 func (r Reader) RepliesOf(runs []core.ID) (map[core.ID][]*core.Reply, error) {
 	return grouped(runs, func(reply *core.Reply) core.ID { return reply.RunID }, r.among("run_id", "run_id, id"))

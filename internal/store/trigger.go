@@ -12,11 +12,13 @@ type TriggerFilter struct {
 	JobID       core.ID
 	ConnectorID core.ID
 	Types       []string
+	// ReplyConnectorID selects those that post their answers through a connector.
+	ReplyConnectorID core.ID
 }
 
 // Triggers lists triggers, oldest first.
 func (r Reader) Triggers(filter TriggerFilter) ([]*core.Trigger, error) {
-	query := r.db().Where(&core.Trigger{AgentID: filter.AgentID, JobID: filter.JobID, ConnectorID: filter.ConnectorID}).Order("id")
+	query := r.db().Where(&core.Trigger{AgentID: filter.AgentID, JobID: filter.JobID, ConnectorID: filter.ConnectorID, ReplyConnectorID: filter.ReplyConnectorID}).Order("id")
 	if filter.Types != nil {
 		query = query.Where("type IN ?", filter.Types)
 	}

@@ -85,11 +85,17 @@ func Lookup(id string) *Type {
 	if at := slices.IndexFunc(Catalog, func(t *Type) bool { return t.BlockReferenceID == id }); at >= 0 {
 		return Catalog[at]
 	}
+	if id == SlackMention {
+		return Slack
+	}
 	return nil
 }
 
-// Require is Lookup with an error that lists the types.
+// Require gives a type of the catalog, or an error that lists them.
 func Require(id string) (*Type, error) {
+	if strings.Contains(strings.ToLower(id), "slack") {
+		return nil, ErrSlackRoute("block_reference_id")
+	}
 	if found := Lookup(id); found != nil {
 		return found, nil
 	}

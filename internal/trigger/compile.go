@@ -42,6 +42,10 @@ type Compiled struct {
 	Path    string
 	BoardID string
 	filter  *match.Filter
+
+	// Channel is a Slack route's channel id, bare name or AnyChannel.
+	Channel         string
+	ContinueThreads bool
 }
 
 // Compile reads a trigger's fields. Its errors name the field.
@@ -56,6 +60,8 @@ func Compile(t *core.Trigger) (*Compiled, error) {
 		err = c.readOnce()
 	case Webhook:
 		err = c.readRoute()
+	case SlackMention:
+		scope, prompt, err = match.Slack, defaultMentionPrompt, c.readMention()
 	default:
 		err = c.readBoard()
 	}

@@ -29,10 +29,17 @@ const (
 	maxInFlight = 256 << 20
 )
 
+// Slack takes the verified events of SLACK connectors.
+type Slack interface {
+	// Receive returns once the event is stored.
+	Receive(ctx context.Context, connector core.ID, body []byte) (event core.ID, err error)
+}
+
 // Handler serves /hooks/{connector_id}{path}.
 type Handler struct {
 	store      *store.Store
 	dispatcher *dispatch.Dispatcher
+	slack      Slack
 	clock      clockwork.Clock
 	log        *slog.Logger
 	doors      *store.Cache[core.ID, door]
@@ -41,8 +48,8 @@ type Handler struct {
 }
 
 // New makes the handler.
-func New(s *store.Store, d *dispatch.Dispatcher, clock clockwork.Clock, log *slog.Logger) *Handler {
-	return &Handler{store: s, dispatcher: d, clock: clock, log: log, doors: store.NewCache(loadDoor), bodies: inflow.New(maxInFlight)}
+func New(s *store.Store, d *dispatch.Dispatcher, slack Slack, clock clockwork.Clock, log *slog.Logger) *Handler {
+	return &Handler{store: s, dispatcher: d, slack: slack, clock: clock, log: log, doors: store.NewCache(loadDoor), bodies: inflow.New(maxInFlight)}
 }
 
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -102,6 +109,10 @@ func (h *Handler) receive(w http.ResponseWriter, r *http.Request) ([]byte, error
 		h.recordRefusal(ctx, in, core.Filtered, "refused with status 400: "+err.Error())
 		return nil, inflow.Refuse(http.StatusBadRequest, "%v", err)
 	}
+	if d.Kind == core.ConnectorSlack && delivery.Answer == nil {
+		event, err := h.slack.Receive(ctx, d.ID, body)
+		return receipt(event), err
+	}
 	in.Body, in.Event.DeliveryID = delivery.Body, delivery.ID
 	in.Event.Headers, in.Event.Query = core.Object(delivery.Headers), core.Object(delivery.Query)
 	input := &match.Input{Body: delivery.Body, JSON: delivery.JSON, Headers: delivery.Headers, Query: delivery.Query, Method: r.Method, Path: path}
@@ -119,8 +130,10 @@ func (h *Handler) receive(w http.ResponseWriter, r *http.Request) ([]byte, error
 	if delivery.Answer != nil {
 		return delivery.Answer, err
 	}
-	return []byte(`{"event_id":"` + in.Event.ID.String() + `"}` + "\n"), err
+	return receipt(in.Event.ID), err
 }
+
+func receipt(event core.ID) []byte { return []byte(`{"event_id":"` + event.String() + `"}` + "\n") }
 
 // recordRefusal logs a refused request as an event with no body, at a bounded rate.
 func (h *Handler) recordRefusal(ctx context.Context, in *dispatch.Intake, outcome core.Outcome, reason string) {

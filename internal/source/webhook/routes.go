@@ -27,14 +27,14 @@ type door struct {
 
 func loadDoor(r store.Reader, id core.ID) (*door, error) {
 	connector, err := store.Get[core.Connector](r, id)
-	if connector == nil || connector.Kind != core.ConnectorWebhook {
+	if connector == nil {
 		return nil, err
 	}
 	d := &door{Connector: connector}
 	if d.sender, err = sender.New(connector); err != nil {
 		return nil, fmt.Errorf("read connector %s: %s", id, err.Error())
 	}
-	d.routes, err = compileBy(r, store.TriggerFilter{ConnectorID: id}, func(t *trigger.Compiled) string { return strings.ToLower(t.Path) })
+	d.routes, err = compileBy(r, store.TriggerFilter{ConnectorID: id, Types: []string{trigger.Webhook}}, func(t *trigger.Compiled) string { return strings.ToLower(t.Path) })
 	if err == nil && connector.Scheme == core.SchemeMonday {
 		d.boards, err = compileBy(r, store.TriggerFilter{Types: trigger.BoardTypes}, func(t *trigger.Compiled) string { return t.BoardID })
 	}
@@ -43,20 +43,12 @@ func loadDoor(r store.Reader, id core.ID) (*door, error) {
 }
 
 func compileBy(r store.Reader, filter store.TriggerFilter, key func(*trigger.Compiled) string) (map[string][]*trigger.Compiled, error) {
-	triggers, err := r.Triggers(filter)
-	if err != nil {
-		return nil, err
-	}
+	triggers, err := dispatch.Triggers(r, filter)
 	byKey := map[string][]*trigger.Compiled{}
 	for _, t := range triggers {
-		compiled, err := trigger.Compile(t)
-		if err != nil {
-			// The fault is not the sender's, so it must not pass as a *core.Error.
-			return nil, fmt.Errorf("read trigger %s: %s", t.ID, err.Error())
-		}
-		byKey[key(compiled)] = append(byKey[key(compiled)], compiled)
+		byKey[key(t)] = append(byKey[key(t)], t)
 	}
-	return byKey, nil
+	return byKey, err
 }
 
 // safePath takes the secrets out of a request's path. A route's own path is public, and stays whole

@@ -107,7 +107,25 @@ CREATE TABLE connectors (
   redact TEXT,
   body_storage_mb INTEGER NOT NULL,
   stored_bytes INTEGER NOT NULL DEFAULT 0,
+  slack_bot_token TEXT NOT NULL,
+  slack_app_token TEXT NOT NULL,
+  slack_api_url TEXT NOT NULL,
+  slack_bot_user_id TEXT NOT NULL,
+  slack_bot_name TEXT NOT NULL,
+  slack_team TEXT NOT NULL,
   created_at INTEGER NOT NULL
+);
+
+CREATE TABLE connector_healths (
+  connector_id INTEGER PRIMARY KEY REFERENCES connectors ON DELETE CASCADE,
+  socket_mode BOOLEAN NOT NULL,
+  socket_until INTEGER,
+  socket_opened BOOLEAN NOT NULL,
+  fault TEXT NOT NULL,
+  fault_since INTEGER,
+  missing_scopes TEXT,
+  last_error TEXT NOT NULL,
+  last_error_at INTEGER
 );
 
 CREATE TABLE jobs (
@@ -132,6 +150,8 @@ CREATE TABLE triggers (
   next_fire_at INTEGER,
   reply_url TEXT NOT NULL,
   reply_secret TEXT NOT NULL,
+  reply_connector_id INTEGER REFERENCES connectors,
+  reply_channel TEXT NOT NULL,
   created_at INTEGER NOT NULL,
   fields TEXT NOT NULL
 );
@@ -149,6 +169,8 @@ CREATE TABLE events (
   method TEXT NOT NULL,
   path TEXT NOT NULL,
   delivery_id TEXT NOT NULL,
+  channel TEXT NOT NULL,
+  thread TEXT NOT NULL,
   query TEXT NOT NULL,
   headers TEXT NOT NULL
 );
@@ -284,6 +306,7 @@ CREATE TABLE replies (
   created_at INTEGER NOT NULL,
   next_attempt_at INTEGER,
   sent_at INTEGER,
+  posted INTEGER NOT NULL,
   target TEXT NOT NULL,
   reason TEXT NOT NULL
 );

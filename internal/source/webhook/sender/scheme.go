@@ -44,6 +44,7 @@ var (
 	labelledHex = digest{label: "sha256=", decode: hex.DecodeString, form: "sha256=<hex>"}
 	eitherHex   = digest{label: "sha256=", labelOptional: true, decode: hex.DecodeString, form: "<hex> or sha256=<hex>"}
 	versionHex  = digest{label: "v1=", decode: hex.DecodeString, form: "v1=<hex>"}
+	slackHex    = digest{label: "v0=", decode: hex.DecodeString, form: "v0=<hex>"}
 	bareBase64  = digest{decode: base64.StdEncoding.DecodeString, form: "<base64>"}
 )
 
@@ -138,6 +139,13 @@ var schemes = []scheme{
 		ids:       []field{{header: "X-Request-Uuid"}},
 		pingField: field{header: "X-Event-Key"},
 		pingValue: "diagnostics:ping",
+	},
+	{
+		name:       core.SchemeSlack,
+		proofs:     []proof{{header: "X-Slack-Signature", check: checkSlack}},
+		ids:        []field{{path: "event_id"}},
+		challenges: true,
+		redact:     []string{"token"},
 	},
 }
 

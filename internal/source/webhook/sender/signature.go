@@ -97,6 +97,11 @@ func checkGrafana(s *Sender, r *Request, value string) error {
 	return nil
 }
 
+func checkSlack(s *Sender, r *Request, value string) error {
+	stamp := r.Header.Get("X-Slack-Request-Timestamp")
+	return checkStamped(r, stamp, slackHex.check(s, value, "v0:"+stamp+":", r.Body))
+}
+
 // checkLinear reads the time from the body, once the signature has vouched for it.
 func checkLinear(s *Sender, r *Request, value string) error {
 	if err := bareHex.checkBody(s, r, value); err != nil {

@@ -66,6 +66,16 @@ func signJWT(t *testing.T, method jwt.SigningMethod, key any, expires time.Time)
 	return token
 }
 
+// slackRequest is the example that Slack publishes.
+func slackRequest() *sender.Request {
+	r := request("token=xyzz0WbapA4vBCDEFasx0q6G&team_id=T1DC2JH3J&team_domain=testteamnow&channel_id=G8PSS9T3V&channel_name=foobar&user_id=U2CERLKJ"+
+		"A&user_name=roadrunner&command=%2Fwebhook-collect&text=&response_url=https%3A%2F%2Fhooks.slack.com%2Fcommands%2FT1DC2JH3J%2F397700"+
+		"885554%2F96rGlfmibIGlgcZRskXaIFfN&trigger_id=398738663015.47445629121.803a0bc887a14d10d2c447fce8b6703c",
+		"X-Slack-Request-Timestamp", "1531420618", "X-Slack-Signature", "v0=a2114d57b48eac39b9ad189dd8316235a7b4a8d21a10bd27519666489c69b503")
+	r.Now = time.Unix(1531420618, 0)
+	return r
+}
+
 // covers says what a proof vouches for besides the secret.
 type covers int
 
@@ -111,6 +121,7 @@ func TestEverySchemeAcceptsOnlyItsProof(t *testing.T) {
 		{core.SchemeAlertmanager, secret, nothing, request("", "Authorization", basic)},
 		{core.SchemeJira, everybody, theBody, request("Hello World!", "X-Hub-Signature", atlassianSum)},
 		{core.SchemeBitbucket, everybody, theBody, request("Hello World!", "X-Hub-Signature", atlassianSum)},
+		{core.SchemeSlack, "8f742231b10e8888abcd99yyyzzz85a5", bodyAndTime, slackRequest()},
 	} {
 		tested = append(tested, c.scheme)
 		t.Run(string(c.scheme), func(t *testing.T) {

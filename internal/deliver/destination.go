@@ -1,0 +1,36 @@
+package deliver
+
+import (
+	"cmp"
+
+	"rouse/internal/core"
+	"rouse/internal/store"
+)
+
+// destination is where a run's answer goes: a URL, a place, or with neither, nowhere.
+type destination struct {
+	url    string
+	secret core.Secret
+	place  core.Place
+}
+
+func (to destination) String() string {
+	if to.place.Channel == "" {
+		return to.url
+	}
+	return to.place.String()
+}
+
+// destinationOf gives the thread of a mention, and for any other run what its trigger says.
+func (d *Deliverer) destinationOf(r store.Reader, run *core.Run) (destination, error) {
+	if run.Source == core.SourceMention {
+		event, err := store.Get[core.Event](r, run.EventID)
+		event = cmp.Or(event, &core.Event{})
+		return destination{place: core.Place{ConnectorID: event.ConnectorID, Channel: event.Channel, Thread: event.Thread}}, err
+	}
+	t, err := d.triggers.Get(r, run.NodeID)
+	if t == nil {
+		return destination{}, err
+	}
+	return destination{t.ReplyURL, t.ReplySecret, core.Place{ConnectorID: t.ReplyConnectorID, Channel: t.ReplyChannel}}, nil
+}
