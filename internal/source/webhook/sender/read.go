@@ -68,7 +68,8 @@ func (s *Sender) Read(r *Request) (*Delivery, error) {
 		return d, nil
 	}
 	d.Body = redactJSON(b.text, s.paths, s.scrubber)
-	if s.scheme.challenges && gjson.Get(b.text, "challenge").Exists() && !gjson.Get(b.text, "event").Exists() {
+	if s.scheme.challenges && gjson.Get(b.text, "challenge").Exists() && !gjson.Get(b.text, "event").Exists() &&
+		gjson.Get(b.text, "type").Str == s.scheme.challengeType {
 		d.Answer = []byte(redactJSON(b.text, nil, s.scrubber))
 	}
 	return d, nil

@@ -91,7 +91,7 @@ func TestRefusedBodies(t *testing.T) {
 }
 
 func TestDeliveryIDs(t *testing.T) {
-	r := request(`{"id":"evt_1","event":{"id":9007199254740993,"triggerUuid":"uuid"}}`,
+	r := request(`{"id":"evt_1","event_id":"Ev1","event":{"id":9007199254740993,"triggerUuid":"uuid"}}`,
 		"Idempotency-Key", "key", "webhook-id", "msg", "svix-id", "svix", "X-GitHub-Delivery", "hub",
 		"Linear-Delivery", "lin", "Request-ID", "sen", "X-Shopify-Webhook-Id", "shop", "X-Webhook-Id", "pd",
 		"X-Atlassian-Webhook-Identifier", "jira", "X-Request-UUID", "bit")
@@ -100,6 +100,7 @@ func TestDeliveryIDs(t *testing.T) {
 		core.SchemeGitLab: "msg", core.SchemeStandardWebhooks: "msg", core.SchemeSvix: "svix", core.SchemeGitHub: "hub",
 		core.SchemeMonday: "uuid", core.SchemeStripe: "evt_1", core.SchemeLinear: "lin", core.SchemeSentry: "sen",
 		core.SchemeShopify: "shop", core.SchemePagerDuty: "pd", core.SchemeJira: "jira", core.SchemeBitbucket: "bit",
+		core.SchemeSlack: "Ev1",
 	}
 	for _, scheme := range sender.Schemes() {
 		s := newSender(t, scheme, standardKey, "*")

@@ -25,7 +25,9 @@ type scheme struct {
 	pingValue string
 	// challenges says that the sender tests a new URL with {"challenge": …}.
 	challenges bool
-	redact     []string
+	// challengeType is the type that such a body names. monday.com's names none.
+	challengeType string
+	redact        []string
 }
 
 // keyForm says whether a secret is a Standard Webhooks key: keyPrefix, then base64.
@@ -141,11 +143,12 @@ var schemes = []scheme{
 		pingValue: "diagnostics:ping",
 	},
 	{
-		name:       core.SchemeSlack,
-		proofs:     []proof{{header: "X-Slack-Signature", check: checkSlack}},
-		ids:        []field{{path: "event_id"}},
-		challenges: true,
-		redact:     []string{"token"},
+		name:          core.SchemeSlack,
+		proofs:        []proof{{header: "X-Slack-Signature", check: checkSlack}},
+		ids:           []field{{path: "event_id"}},
+		challenges:    true,
+		challengeType: "url_verification",
+		redact:        []string{"token"},
 	},
 }
 
