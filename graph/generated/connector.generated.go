@@ -586,7 +586,7 @@ func (ec *executionContext) _Connector(ctx context.Context, sel ast.SelectionSet
 		case "old_secret_until":
 			out.Values[i] = ec._Connector_old_secret_until(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "header":
 			out.Values[i] = ec._Connector_header(ctx, field, obj)
