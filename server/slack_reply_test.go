@@ -14,7 +14,7 @@ import (
 )
 
 func TestSlackReplyIsSentAgainWithoutTheModel(t *testing.T) {
-	onBothTransports(t, func(t *testing.T, socketMode bool) {
+	onSocketAndHTTP(t, func(t *testing.T, socketMode bool) {
 		w := startSlack(t, socketMode)
 		model := w.answering(modeltest.Answer{Text: "Done."})
 		w.slack.Script("chat.postMessage", slacktest.Fault{Error: "not_in_channel"})
@@ -32,7 +32,7 @@ func TestSlackReplyIsSentAgainWithoutTheModel(t *testing.T) {
 }
 
 func TestSlackAnswersPingNobody(t *testing.T) {
-	onBothTransports(t, func(t *testing.T, socketMode bool) {
+	onSocketAndHTTP(t, func(t *testing.T, socketMode bool) {
 		w := startSlack(t, socketMode)
 		w.answering(modeltest.Answer{Text: "Hey <!channel>, <@U0BOB> and [all](!here)"})
 		w.mention(slacktest.Message{Text: "go"})
@@ -70,7 +70,7 @@ func TestSlackPartsArePostedOnce(t *testing.T) {
 }
 
 func TestSlackMentionsAlwaysHearBack(t *testing.T) {
-	onBothTransports(t, func(t *testing.T, socketMode bool) {
+	onSocketAndHTTP(t, func(t *testing.T, socketMode bool) {
 		w, asked := startSlack(t, socketMode), make(chan struct{})
 		w.model(func(call modeltest.Call) modeltest.Answer {
 			switch call.Last().Text {

@@ -17,7 +17,7 @@ import (
 )
 
 func TestSlackRoutesByChannelAndFilter(t *testing.T) {
-	onBothTransports(t, func(t *testing.T, socketMode bool) {
+	onSocketAndHTTP(t, func(t *testing.T, socketMode bool) {
 		w := startSlack(t, socketMode)
 		agent := w.dryAgent()
 		w.route(w.door, agent, vars{"channel": " #Ops ", "prompt": "{user} in {channel_name} ({channel}) of {body.team_id}: {message}"})
@@ -104,7 +104,7 @@ func TestSlackIsAskedAgainWhenAChannelsNameIsLate(t *testing.T) {
 }
 
 func TestSlackImagesReachTheModel(t *testing.T) {
-	onBothTransports(t, func(t *testing.T, socketMode bool) {
+	onSocketAndHTTP(t, func(t *testing.T, socketMode bool) {
 		w := startSlack(t, socketMode)
 		model := w.answering(modeltest.Answer{Text: "A dot."})
 		var dot bytes.Buffer

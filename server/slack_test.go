@@ -37,7 +37,7 @@ func startSlack(t *testing.T, socketMode bool, options ...option) *workspace {
 	return w
 }
 
-func onBothTransports(t *testing.T, test func(*testing.T, bool)) {
+func onSocketAndHTTP(t *testing.T, test func(*testing.T, bool)) {
 	t.Run("socket mode", func(t *testing.T) { test(t, true) })
 	t.Run("events API", func(t *testing.T) { test(t, false) })
 }
@@ -87,7 +87,7 @@ func (w *workspace) replies() gjson.Result {
 }
 
 func TestSlackRetriesRunOnce(t *testing.T) {
-	onBothTransports(t, func(t *testing.T, socketMode bool) {
+	onSocketAndHTTP(t, func(t *testing.T, socketMode bool) {
 		w, thinking := startSlack(t, socketMode), make(chan struct{})
 		model := w.answering(modeltest.Answer{Text: "It is **fine**.", Hold: thinking})
 		m := w.slack.Write(slacktest.Message{Text: slacktest.Mention + "is a &lt; b &amp;&amp; c, <@U0BOB>?"})
@@ -108,7 +108,7 @@ func TestSlackRetriesRunOnce(t *testing.T) {
 }
 
 func TestSlackEditsAndTwinsRunOnce(t *testing.T) {
-	onBothTransports(t, func(t *testing.T, socketMode bool) {
+	onSocketAndHTTP(t, func(t *testing.T, socketMode bool) {
 		w := startSlack(t, socketMode)
 		w.route(w.door, w.dryAgent(), vars{})
 		m, first := w.mention(slacktest.Message{Text: "hello"})
@@ -129,7 +129,7 @@ func TestSlackEditsAndTwinsRunOnce(t *testing.T) {
 }
 
 func TestSlackIgnoresWhatIsNoMention(t *testing.T) {
-	onBothTransports(t, func(t *testing.T, socketMode bool) {
+	onSocketAndHTTP(t, func(t *testing.T, socketMode bool) {
 		w := startSlack(t, socketMode)
 		w.route(w.door, w.dryAgent(), vars{})
 		for _, c := range []struct {
@@ -153,7 +153,7 @@ func TestSlackIgnoresWhatIsNoMention(t *testing.T) {
 }
 
 func TestSlackThreadsContinueForADay(t *testing.T) {
-	onBothTransports(t, func(t *testing.T, socketMode bool) {
+	onSocketAndHTTP(t, func(t *testing.T, socketMode bool) {
 		clock := newClock()
 		w := startSlack(t, socketMode, clock.use)
 		agent := w.dryAgent()
