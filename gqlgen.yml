@@ -34,6 +34,7 @@ models:
   AgentModel: {model: rouse/internal/core.AgentModel}
   AgentRunEventKind: {model: rouse/internal/core.StepKind}
   AgentState: {model: rouse/internal/core.AgentState}
+  AlertKind: {model: rouse/internal/core.AlertKind}
   ConnectorKind: {model: rouse/internal/core.ConnectorKind}
   FeedbackRating: {model: github.com/99designs/gqlgen/graphql.String}
   HealthState: {model: rouse/internal/core.HealthState}
@@ -62,7 +63,6 @@ models:
   Connector: {model: rouse/internal/manage.Connector}
   ConnectorHealth: {model: rouse/internal/manage.Health}
   CustomAgentProfile: {model: rouse/internal/core.Profile}
-  Decision: {model: rouse/internal/core.Decision}
   ModelPrice: {model: rouse/internal/core.Price}
   NewToken: {model: rouse/internal/manage.NewToken}
   Note: {model: rouse/internal/core.Note}
@@ -98,3 +98,23 @@ models:
   ToolServerUpdate: {model: rouse/internal/manage.ToolServerUpdate}
   UpdateAgentInput: {model: rouse/internal/manage.UpdateAgentInput}
   UpdateCustomAgentInput: {model: rouse/internal/manage.UpdateCustomAgentInput}
+
+  AlertChannel: {model: rouse/internal/manage.AlertChannel}
+  AlertChannelInput: {model: rouse/internal/manage.AlertChannelInput}
+  AuditEntry: {model: rouse/internal/core.AuditEntry}
+  Backtest: {model: rouse/internal/manage.Backtest}
+  Budget: {model: rouse/internal/manage.BudgetUse}
+  BudgetInput: {model: rouse/internal/manage.BudgetInput}
+  Check: {model: rouse/internal/match.Check}
+  Difference: {model: rouse/internal/manage.Difference}
+  Estimate: {model: rouse/internal/manage.Estimate}
+  EventSelection: {model: rouse/internal/manage.EventSelection}
+  HourFigures: {model: rouse/internal/manage.HourFigures}
+  OutcomeCount: {model: rouse/internal/manage.OutcomeCount}
+  Queue: {model: rouse/internal/manage.Queue}
+  ReplayResult: {model: rouse/internal/manage.ReplayResult}
+  Stage: {model: rouse/internal/manage.Stage}
+  StatusCount: {model: rouse/internal/manage.StatusCount}
+  Tick: {model: rouse/internal/manage.Tick}
+  TriggerDraft: {model: rouse/internal/manage.TriggerDraft}
+  TriggerTest: {model: rouse/internal/manage.TriggerTest}

@@ -33,8 +33,8 @@ func (r mutation) ActivateAgent(ctx context.Context, id string) (*model.AgentSta
 	return &model.AgentStateResult{Success: new(true)}, r.Service.ActivateAgent(ctx, id)
 }
 
-func (r mutation) DeactivateAgent(ctx context.Context, id string, reason *core.InactiveReason) (*model.AgentStateResult, error) {
-	return &model.AgentStateResult{Success: new(true)}, r.Service.DeactivateAgent(ctx, id, reason)
+func (r mutation) DeactivateAgent(ctx context.Context, id string, reason *core.InactiveReason, stopRuns *bool) (*model.AgentStateResult, error) {
+	return &model.AgentStateResult{Success: new(true)}, r.Service.DeactivateAgent(ctx, id, reason, stopRuns != nil && *stopRuns)
 }
 
 func (r mutation) RunAgent(ctx context.Context, id string, prompt *string) (*model.RunAgentResult, error) {

@@ -63,6 +63,9 @@ func (h *Handler) resolveField(ctx context.Context, resolve graphql.Resolver) (a
 			return nil, h.conceal(ctx, err)
 		}
 	}
+	if field.Object == "Mutation" {
+		ctx = manage.Doing(ctx, field.Field.Name, field.Field.ArgumentMap(graphql.GetOperationContext(ctx).Variables))
+	}
 	value, err := resolve(ctx)
 	if err != nil {
 		return nil, h.conceal(ctx, err)

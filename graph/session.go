@@ -34,11 +34,11 @@ func (r query) AgentRuns(ctx context.Context, agentID string, runIDs []string, l
 }
 
 func (r query) Events(ctx context.Context, connectorID, agentID, nodeID *string, outcome *core.Outcome, search *string,
-	limit *int, cursor *string,
+	from, to *core.Time, limit *int, cursor *string,
 ) (*view.EventPage, error) {
-	return view.Events.Page(r.Read(ctx))(r.Service.Events(ctx, manage.EventQuery{
-		ConnectorID: connectorID, AgentID: agentID, NodeID: nodeID, Outcome: outcome, Search: search, Limit: limit, Cursor: cursor,
-	}))
+	return view.Events.Page(r.Read(ctx))(r.Service.Events(ctx, manage.EventSelection{
+		ConnectorID: connectorID, AgentID: agentID, NodeID: nodeID, Outcome: outcome, Search: search, From: from, To: to,
+	}, limit, cursor))
 }
 
 func (r query) Event(ctx context.Context, id string) (*view.Event, error) {

@@ -116,7 +116,7 @@ func (s *Server) wire(ctx context.Context, programs program.Catalog) error {
 		Store: s.store, Clock: s.config.Clock, Log: s.log, Silence: s.config.ModelTimeout,
 		Models:  map[core.ProviderKind]core.Model{core.ProviderOpenAI: openai.New(s.client), core.ProviderAnthropic: anthropic.New(s.client)},
 		Toolbox: s.toolbox, Programs: programs, Callbacks: callback.New(s.client, s.config.Clock), Local: acp.New(), WorkDir: workDir,
-		Ended: []func(*store.Tx, *core.Run) error{s.deliverer.RunEnded},
+		Ended: []func(*store.Tx, *core.Run) error{s.deliverer.RunEnded, s.dispatcher.RunEnded},
 	})
 	s.service = manage.New(manage.Options{
 		Store: s.store, Dispatcher: s.dispatcher, Runner: s.runner, Deliverer: s.deliverer, Slack: s.slack, Clock: s.config.Clock,

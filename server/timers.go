@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-co-op/gocron/v2"
 
+	"rouse/internal/alert"
 	"rouse/internal/run"
 	"rouse/internal/source/schedule"
 	"rouse/internal/store"
@@ -32,9 +33,12 @@ func (s *Server) startTimers() (err error) {
 		return err
 	}
 	schedules := schedule.Source{Store: s.store, Dispatcher: s.dispatcher}
+	watcher := alert.Watcher{Store: s.store, Deliverer: s.deliverer, Log: s.log}
 	err = errors.Join(
 		add("fire schedules", gocron.CronJob("* * * * * *", true),
 			func(ctx context.Context) error { return schedules.FireDue(ctx, clock.Now()) }, gocron.WithStartAt(gocron.WithStartImmediately())),
+		add("close groups", gocron.DurationJob(250*time.Millisecond), func(ctx context.Context) error { return s.dispatcher.CloseGroups(ctx, clock.Now()) }),
+		add("look for trouble", gocron.DurationJob(alert.Every), func(ctx context.Context) error { return watcher.Look(ctx, clock.Now()) }),
 		add("sweep runs", gocron.DurationJob(run.SweepEvery), s.runner.Sweep),
 		add("follow the configuration", gocron.DurationJob(500*time.Millisecond),
 			func(ctx context.Context) error { return errors.Join(s.store.Refresh(ctx), s.slack.Follow(ctx)) }),

@@ -7,6 +7,8 @@ import (
 	"math"
 	"rouse/graph/view"
 	"rouse/internal/core"
+	"rouse/internal/manage"
+	"rouse/internal/match"
 	"strconv"
 	"sync/atomic"
 
@@ -24,7 +26,7 @@ import (
 
 // region    **************************** field.gotpl *****************************
 
-func (ec *executionContext) _Decision_outcome(ctx context.Context, field graphql.CollectedField, obj *core.Decision) (ret graphql.Marshaler) {
+func (ec *executionContext) _Decision_outcome(ctx context.Context, field graphql.CollectedField, obj *view.Decision) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -47,7 +49,7 @@ func (ec *executionContext) fieldContext_Decision_outcome(_ context.Context, fie
 	return graphql.NewScalarFieldContext("Decision", field, false, false, "Outcome")
 }
 
-func (ec *executionContext) _Decision_reason(ctx context.Context, field graphql.CollectedField, obj *core.Decision) (ret graphql.Marshaler) {
+func (ec *executionContext) _Decision_reason(ctx context.Context, field graphql.CollectedField, obj *view.Decision) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -70,7 +72,7 @@ func (ec *executionContext) fieldContext_Decision_reason(_ context.Context, fiel
 	return graphql.NewScalarFieldContext("Decision", field, false, false, "String")
 }
 
-func (ec *executionContext) _Decision_agent_id(ctx context.Context, field graphql.CollectedField, obj *core.Decision) (ret graphql.Marshaler) {
+func (ec *executionContext) _Decision_agent_id(ctx context.Context, field graphql.CollectedField, obj *view.Decision) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -93,7 +95,7 @@ func (ec *executionContext) fieldContext_Decision_agent_id(_ context.Context, fi
 	return graphql.NewScalarFieldContext("Decision", field, false, false, "ID")
 }
 
-func (ec *executionContext) _Decision_node_id(ctx context.Context, field graphql.CollectedField, obj *core.Decision) (ret graphql.Marshaler) {
+func (ec *executionContext) _Decision_node_id(ctx context.Context, field graphql.CollectedField, obj *view.Decision) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -116,7 +118,7 @@ func (ec *executionContext) fieldContext_Decision_node_id(_ context.Context, fie
 	return graphql.NewScalarFieldContext("Decision", field, false, false, "ID")
 }
 
-func (ec *executionContext) _Decision_session_id(ctx context.Context, field graphql.CollectedField, obj *core.Decision) (ret graphql.Marshaler) {
+func (ec *executionContext) _Decision_session_id(ctx context.Context, field graphql.CollectedField, obj *view.Decision) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -139,7 +141,7 @@ func (ec *executionContext) fieldContext_Decision_session_id(_ context.Context, 
 	return graphql.NewScalarFieldContext("Decision", field, false, false, "ID")
 }
 
-func (ec *executionContext) _Decision_run_id(ctx context.Context, field graphql.CollectedField, obj *core.Decision) (ret graphql.Marshaler) {
+func (ec *executionContext) _Decision_run_id(ctx context.Context, field graphql.CollectedField, obj *view.Decision) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -160,6 +162,70 @@ func (ec *executionContext) _Decision_run_id(ctx context.Context, field graphql.
 }
 func (ec *executionContext) fieldContext_Decision_run_id(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Decision", field, false, false, "ID")
+}
+
+func (ec *executionContext) _Decision_checks(ctx context.Context, field graphql.CollectedField, obj *view.Decision) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Decision_checks(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Checks()
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []match.Check) graphql.Marshaler {
+			return ec.marshalOCheck2ᚕrouseᚋinternalᚋmatchᚐCheckᚄ(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Decision_checks(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Decision",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Check(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Decision_way(ctx context.Context, field graphql.CollectedField, obj *view.Decision) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Decision_way(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Way()
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*manage.Stage) graphql.Marshaler {
+			return ec.marshalNStage2ᚕᚖrouseᚋinternalᚋmanageᚐStageᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Decision_way(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Decision",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Stage(ctx, field)
+		},
+	}
+	return fc, nil
 }
 
 func (ec *executionContext) _Event_id(ctx context.Context, field graphql.CollectedField, obj *view.Event) (ret graphql.Marshaler) {
@@ -427,8 +493,8 @@ func (ec *executionContext) _Event_decisions(ctx context.Context, field graphql.
 			return obj.Decisions()
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v []*core.Decision) graphql.Marshaler {
-			return ec.marshalNDecision2ᚕᚖrouseᚋinternalᚋcoreᚐDecisionᚄ(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v []*view.Decision) graphql.Marshaler {
+			return ec.marshalNDecision2ᚕᚖrouseᚋgraphᚋviewᚐDecisionᚄ(ctx, selections, v)
 		},
 		true,
 		true,
@@ -445,6 +511,29 @@ func (ec *executionContext) fieldContext_Event_decisions(_ context.Context, fiel
 		},
 	}
 	return fc, nil
+}
+
+func (ec *executionContext) _Event_replay_of(ctx context.Context, field graphql.CollectedField, obj *view.Event) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Event_replay_of(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ReplayOf, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v core.ID) graphql.Marshaler {
+			return ec.marshalOID2rouseᚋinternalᚋcoreᚐID(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Event_replay_of(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Event", field, false, false, "ID")
 }
 
 func (ec *executionContext) _Event_channel(ctx context.Context, field graphql.CollectedField, obj *view.Event) (ret graphql.Marshaler) {
@@ -585,7 +674,7 @@ func (ec *executionContext) fieldContext_EventPage_total(_ context.Context, fiel
 
 var decisionImplementors = []string{"Decision"}
 
-func (ec *executionContext) _Decision(ctx context.Context, sel ast.SelectionSet, obj *core.Decision) graphql.Marshaler {
+func (ec *executionContext) _Decision(ctx context.Context, sel ast.SelectionSet, obj *view.Decision) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, decisionImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -622,6 +711,16 @@ func (ec *executionContext) _Decision(ctx context.Context, sel ast.SelectionSet,
 		case "run_id":
 			out.Values[i] = ec._Decision_run_id(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "checks":
+			out.Values[i] = ec._Decision_checks(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "way":
+			out.Values[i] = ec._Decision_way(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
 		default:
@@ -712,6 +811,11 @@ func (ec *executionContext) _Event(ctx context.Context, sel ast.SelectionSet, ob
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		case "replay_of":
+			out.Values[i] = ec._Event_replay_of(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
 		case "channel":
 			out.Values[i] = ec._Event_channel(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
@@ -786,11 +890,11 @@ func (ec *executionContext) _EventPage(ctx context.Context, sel ast.SelectionSet
 
 // region    ***************************** type.gotpl *****************************
 
-func (ec *executionContext) marshalNDecision2ᚕᚖrouseᚋinternalᚋcoreᚐDecisionᚄ(ctx context.Context, sel ast.SelectionSet, v []*core.Decision) graphql.Marshaler {
+func (ec *executionContext) marshalNDecision2ᚕᚖrouseᚋgraphᚋviewᚐDecisionᚄ(ctx context.Context, sel ast.SelectionSet, v []*view.Decision) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 8, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
-		return ec.marshalNDecision2ᚖrouseᚋinternalᚋcoreᚐDecision(ctx, sel, v[i])
+		return ec.marshalNDecision2ᚖrouseᚋgraphᚋviewᚐDecision(ctx, sel, v[i])
 	})
 
 	for _, e := range ret {
@@ -802,7 +906,7 @@ func (ec *executionContext) marshalNDecision2ᚕᚖrouseᚋinternalᚋcoreᚐDec
 	return ret
 }
 
-func (ec *executionContext) marshalNDecision2ᚖrouseᚋinternalᚋcoreᚐDecision(ctx context.Context, sel ast.SelectionSet, v *core.Decision) graphql.Marshaler {
+func (ec *executionContext) marshalNDecision2ᚖrouseᚋgraphᚋviewᚐDecision(ctx context.Context, sel ast.SelectionSet, v *view.Decision) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "Decision!")
 		return graphql.Null

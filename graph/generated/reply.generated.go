@@ -61,10 +61,10 @@ func (ec *executionContext) _Reply_run_id(ctx context.Context, field graphql.Col
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v core.ID) graphql.Marshaler {
-			return ec.marshalNID2rouseᚋinternalᚋcoreᚐID(ctx, selections, v)
+			return ec.marshalOID2rouseᚋinternalᚋcoreᚐID(ctx, selections, v)
 		},
 		true,
-		true,
+		false,
 	)
 }
 func (ec *executionContext) fieldContext_Reply_run_id(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
@@ -84,10 +84,10 @@ func (ec *executionContext) _Reply_agent_id(ctx context.Context, field graphql.C
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v core.ID) graphql.Marshaler {
-			return ec.marshalNID2rouseᚋinternalᚋcoreᚐID(ctx, selections, v)
+			return ec.marshalOID2rouseᚋinternalᚋcoreᚐID(ctx, selections, v)
 		},
 		true,
-		true,
+		false,
 	)
 }
 func (ec *executionContext) fieldContext_Reply_agent_id(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
@@ -107,10 +107,10 @@ func (ec *executionContext) _Reply_node_id(ctx context.Context, field graphql.Co
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v core.ID) graphql.Marshaler {
-			return ec.marshalNID2rouseᚋinternalᚋcoreᚐID(ctx, selections, v)
+			return ec.marshalOID2rouseᚋinternalᚋcoreᚐID(ctx, selections, v)
 		},
 		true,
-		true,
+		false,
 	)
 }
 func (ec *executionContext) fieldContext_Reply_node_id(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
@@ -524,17 +524,17 @@ func (ec *executionContext) _Reply(ctx context.Context, sel ast.SelectionSet, ob
 			}
 		case "run_id":
 			out.Values[i] = ec._Reply_run_id(ctx, field, obj)
-			if out.Values[i] == graphql.Null {
+			if out.Values[i] == graphql.RequiredNull {
 				out.Invalids++
 			}
 		case "agent_id":
 			out.Values[i] = ec._Reply_agent_id(ctx, field, obj)
-			if out.Values[i] == graphql.Null {
+			if out.Values[i] == graphql.RequiredNull {
 				out.Invalids++
 			}
 		case "node_id":
 			out.Values[i] = ec._Reply_node_id(ctx, field, obj)
-			if out.Values[i] == graphql.Null {
+			if out.Values[i] == graphql.RequiredNull {
 				out.Invalids++
 			}
 		case "delivery_id":

@@ -55,18 +55,22 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 		return graphql.NewInputUnmarshalerIndex(
 			graphql.NewInputUnmarshaler("AgentPolicyPatchInput", ec.unmarshalInputAgentPolicyPatchInput),
 			graphql.NewInputUnmarshaler("AgentSettingsInput", ec.unmarshalInputAgentSettingsInput),
+			graphql.NewInputUnmarshaler("AlertChannelInput", ec.unmarshalInputAlertChannelInput),
+			graphql.NewInputUnmarshaler("BudgetInput", ec.unmarshalInputBudgetInput),
 			graphql.NewInputUnmarshaler("ConnectCustomAgentInput", ec.unmarshalInputConnectCustomAgentInput),
 			graphql.NewInputUnmarshaler("ConnectExternalAgentSyncInput", ec.unmarshalInputConnectExternalAgentSyncInput),
 			graphql.NewInputUnmarshaler("ConnectorInput", ec.unmarshalInputConnectorInput),
 			graphql.NewInputUnmarshaler("ConnectorUpdate", ec.unmarshalInputConnectorUpdate),
 			graphql.NewInputUnmarshaler("CreateAgentInput", ec.unmarshalInputCreateAgentInput),
 			graphql.NewInputUnmarshaler("CreateBlankAgentInput", ec.unmarshalInputCreateBlankAgentInput),
+			graphql.NewInputUnmarshaler("EventSelection", ec.unmarshalInputEventSelection),
 			graphql.NewInputUnmarshaler("ProviderInput", ec.unmarshalInputProviderInput),
 			graphql.NewInputUnmarshaler("ProviderUpdate", ec.unmarshalInputProviderUpdate),
 			graphql.NewInputUnmarshaler("RouteInput", ec.unmarshalInputRouteInput),
 			graphql.NewInputUnmarshaler("RouteUpdate", ec.unmarshalInputRouteUpdate),
 			graphql.NewInputUnmarshaler("ToolServerInput", ec.unmarshalInputToolServerInput),
 			graphql.NewInputUnmarshaler("ToolServerUpdate", ec.unmarshalInputToolServerUpdate),
+			graphql.NewInputUnmarshaler("TriggerDraft", ec.unmarshalInputTriggerDraft),
 			graphql.NewInputUnmarshaler("UpdateAgentInput", ec.unmarshalInputUpdateAgentInput),
 			graphql.NewInputUnmarshaler("UpdateCustomAgentInput", ec.unmarshalInputUpdateCustomAgentInput),
 		)
@@ -252,6 +256,8 @@ type Mutation {
     id: ID!
     "Why. Default: DEACTIVATED_BY_USER."
     inactive_reason: InactiveReason
+    "Also stops the runs that are at work."
+    stop_runs: Boolean
   ): AgentStateResult
   "Queues a run of an active agent in a new session."
   run_agent(
@@ -1201,8 +1207,12 @@ input ConnectorUpdate {
     node_id: ID
     "Only events with this outcome."
     outcome: Outcome
-    "Only events with this text in their body, headers, query, path, delivery id or reasons."
+    "Only events with this id, or this text in their body, headers, query, path, delivery id or reasons."
     search: String
+    "Only events from this time on."
+    from: Date
+    "Only events up to this time."
+    to: Date
     "The most to give: 1 to 500."
     limit: Int = 50
     "The previous page's cursor."
@@ -1291,6 +1301,165 @@ enum Outcome {
   SKIPPED_OVERLAP
   "Ticks passed while Rouse was down."
   MISSED
+  "It waits in a group or, once that has closed, shares the run of the group's first event."
+  GROUPED
+  "The trigger's rate_limit was used up. It can be replayed."
+  RATE_LIMITED
+}
+`, BuiltIn: false},
+	{Name: "../explain.graphqls", Input: `extend type Query {
+  "OPERATOR. Tries a route or a board trigger on a pasted body. Nothing is stored, and nothing runs."
+  test_trigger(
+    "The trigger to try."
+    draft: TriggerDraft!
+    "The body, as a sender would post it."
+    body: String!
+    "Request headers, as an object."
+    headers: JSON
+    "Query parameters, as an object."
+    query: JSON
+  ): TriggerTest!
+  "OPERATOR. Runs a route or a board trigger over stored events, at the times they came. Nothing is stored, and nothing runs."
+  backtest(
+    "The trigger to try."
+    draft: TriggerDraft!
+    "Only events from this time on."
+    from: Date
+    "Only events up to this time."
+    to: Date
+    "How many of its connector's newest events to read: up to 1,000,000. Default: 100,000."
+    events: Int
+  ): Backtest!
+}
+
+extend type Mutation {
+  "Puts up to 10,000 stored webhooks to today's triggers, oldest first, each as a new event."
+  replay_events(
+    "The events."
+    selection: EventSelection!
+    "Also runs what a trigger has already taken, which is otherwise a DUPLICATE."
+    force: Boolean! = false
+  ): ReplayResult!
+}
+
+extend type Event {
+  "The event that this one replays."
+  replay_of: ID
+}
+
+extend type Decision {
+  "Each rule of the trigger as it then was, with the value found. Null if the body is gone, or the event is no webhook."
+  checks: [Check!]
+  "The event's whole way, as far as it got."
+  way: [Stage!]!
+}
+
+"One rule's verdict on an event."
+type Check {
+  "The rule."
+  rule: String!
+  "The value that it looked at."
+  found: String!
+  "Whether it holds."
+  passed: Boolean!
+}
+
+"One stop on an event's way."
+type Stage {
+  "signature, route, rule, grouping, admission, prompt, run or reply."
+  name: String!
+  "False where the event stopped, or waits for a person."
+  passed: Boolean!
+  "What happened there."
+  detail: String!
+}
+
+"A trigger that is not saved: a stored one with changes, or a new one."
+input TriggerDraft {
+  "The stored trigger to start from, and to compare with."
+  node_id: ID
+  "For a new trigger: its type. Default: webhook-ref."
+  block_reference_id: ID
+  "For a new trigger: the agent whose spend to estimate."
+  agent_id: ID
+  "The fields, or the changes to them."
+  field_values: JSON
+}
+
+"What a draft makes of one body, before its agent's state and limits."
+type TriggerTest {
+  "The outcome."
+  outcome: Outcome!
+  "Why."
+  reason: String
+  "Each rule's verdict."
+  checks: [Check!]!
+  "The prompt, if it would get that far."
+  prompt: String
+}
+
+"What a draft would have made of stored events, before its agent's state and limits."
+type Backtest {
+  "How many events it would have met."
+  events: Int!
+  "How many more could not be tried, because their bodies are gone."
+  unreadable: Int!
+  "How many runs it would have opened."
+  runs: Int!
+  "How many the stored trigger did open, held ones included."
+  actual_runs: Int!
+  "What would have come of the events."
+  outcomes: [OutcomeCount!]!
+  "How many events would have reached a run and did not, or the reverse."
+  difference_count: Int!
+  "The first 100 of them."
+  differences: [Difference!]!
+  "The prompts of the first three runs."
+  sample_prompts: [String!]!
+  "What the runs would have spent. Null if the draft has no agent."
+  estimate: Estimate
+}
+
+"An event that a draft treats otherwise."
+type Difference {
+  "The event."
+  event_id: ID!
+  "What the stored trigger made of it, or null if it did not meet it."
+  actual: Outcome
+  "What the draft makes of it."
+  outcome: Outcome!
+  "Why."
+  reason: String
+}
+
+"Stored webhooks: by their ids, or as ` + "`" + `events` + "`" + ` would list them. Earlier replays are never selected."
+input EventSelection {
+  "These events, 500 at most."
+  ids: [ID!]
+  "Events that came through this connector."
+  connector_id: ID
+  "Events that met this agent. Only its triggers get the replay."
+  agent_id: ID
+  "Events that met this trigger. Only it gets the replay."
+  node_id: ID
+  "Events with this outcome."
+  outcome: Outcome
+  "Events with this text."
+  search: String
+  "Events from this time on."
+  from: Date
+  "Events up to this time."
+  to: Date
+}
+
+"What came of a replay."
+type ReplayResult {
+  "The new events."
+  event_ids: [ID!]!
+  "Their decisions. GROUPED ones get their runs when their groups close."
+  outcomes: [OutcomeCount!]!
+  "How many events were left out, because their body or connector is gone."
+  unreadable: Int!
 }
 `, BuiltIn: false},
 	{Name: "../job.graphqls", Input: `extend type Query {
@@ -1523,12 +1692,12 @@ type ReplyPage {
 type Reply {
   "The reply's id."
   id: ID!
-  "Its run."
-  run_id: ID!
+  "Its run. Null for a message about an alert, as are the next two."
+  run_id: ID
   "Its agent."
-  agent_id: ID!
+  agent_id: ID
   "Its trigger."
-  node_id: ID!
+  node_id: ID
   "The webhook-id header, which is the same on every attempt."
   delivery_id: String!
   "Where it stands."
@@ -1617,7 +1786,7 @@ extend type Mutation {
     "The run."
     run_id: ID!
   ): AgentRun!
-  "Queues held runs, past the hourly limit. Gives how many."
+  "Queues held runs, past the hourly limit, and past a budget if that is what held them. Gives how many."
   release_runs(
     "Their agent, which must be active."
     agent_id: ID!
@@ -2113,7 +2282,7 @@ extend type Mutation {
     "The trigger."
     node_id: ID!
   ): AgentActiveTrigger!
-  "Lets a paused trigger wake its agent again."
+  "Lets a trigger wake its agent again, whether it was paused or paused itself."
   resume_trigger(
     "The trigger."
     node_id: ID!
@@ -2154,8 +2323,12 @@ extend type AgentActiveTrigger {
   agent_id: ID!
   "Its fields, each as a string."
   field_values: JSON!
-  "Whether pause_trigger has switched it off."
+  "Whether pause_trigger has switched it off, or it has paused itself after failed runs."
   paused: Boolean!
+  "False if anything keeps it from firing; description says what."
+  can_fire: Boolean!
+  "While it has paused itself: from when it tries one run again."
+  retry_at: Date
   "A schedule's next tick."
   next_fire_at: Date
   "Where a route's senders post."
@@ -2180,7 +2353,7 @@ type Route {
   filter: String
   "The template of the first prompt, or null for the default."
   prompt: String
-  "Whether pause_trigger has switched it off."
+  "Whether pause_trigger has switched it off, or it has paused itself after failed runs."
   paused: Boolean!
   "When it fires, and why it cannot if it cannot."
   description: String
@@ -2210,6 +2383,314 @@ input RouteUpdate {
   filter: String
   "The template of the first prompt."
   prompt: String
+}
+`, BuiltIn: false},
+	{Name: "../unattended.graphqls", Input: `extend type Query {
+  "Whether pause_server is in force."
+  server_paused: Boolean!
+  "A budget, with what has been spent of it."
+  budget(
+    "The agent. Default: the whole server."
+    agent_id: ID
+  ): Budget!
+  "What releasing held runs is likely to spend."
+  held_preview(
+    "Their agent."
+    agent_id: ID!
+    "Only these, 500 at most. Default: all that are held."
+    run_ids: [ID!]
+  ): Estimate!
+  "Alerts, newest first."
+  alerts(
+    "Only those that have not ended."
+    open: Boolean
+    "The most to give: 1 to 500."
+    limit: Int = 50
+    "The previous page's cursor."
+    cursor: String
+  ): AlertPage!
+  "Where alerts go."
+  alert_channels: [AlertChannel!]!
+  "ADMIN. Which token changed what, newest first."
+  audit_log(
+    "Only this token's changes."
+    token_id: ID
+    "The most to give: 1 to 500."
+    limit: Int = 50
+    "The previous page's cursor."
+    cursor: String
+  ): AuditPage!
+  "What happened, for each agent and hour in which anything did. Oldest first."
+  figures(
+    "Only this agent's."
+    agent_id: ID
+    "The first hour. Default: 23 hours before ` + "`" + `to` + "`" + `."
+    from: Date
+    "The last hour. Default: now."
+    to: Date
+  ): [HourFigures!]!
+  "The agents that have unfinished runs."
+  queues: [Queue!]!
+  "The coming ticks of all schedules, soonest first."
+  upcoming_ticks(
+    "Only this agent's."
+    agent_id: ID
+    "No later than this."
+    until: Date
+    "The most to give: 1 to 500."
+    limit: Int = 50
+  ): [Tick!]!
+}
+
+extend type Mutation {
+  "Stops every agent: events record PAUSED, queued runs are held, and chat is refused."
+  pause_server(
+    "Also stops the runs that are at work."
+    stop_runs: Boolean! = false
+  ): MutationResult!
+  "Undoes pause_server. Held runs stay held, and paused events can be replayed."
+  resume_server: MutationResult!
+  "Changes what an agent may spend. A new agent has 2,000,000 tokens a day."
+  set_agent_budget(
+    "The agent."
+    agent_id: ID!
+    "The changes."
+    input: BudgetInput!
+  ): Budget!
+  "ADMIN. Changes what all agents may spend together. A new server has no limit."
+  set_server_budget(
+    "The changes."
+    input: BudgetInput!
+  ): Budget!
+  "ADMIN. Adds a place that every alert goes to."
+  create_alert_channel(
+    "The place."
+    input: AlertChannelInput!
+  ): AlertChannel!
+  "ADMIN. Sends a channel one message now. If it does not arrive, the error says why."
+  test_alert_channel(
+    "The channel."
+    id: ID!
+  ): MutationResult!
+  "ADMIN. Removes a place that alerts go to."
+  delete_alert_channel(
+    "The channel."
+    id: ID!
+  ): MutationResult!
+}
+
+"Limits on spending in each UTC day and month, where 0 is none, and what has been spent. Tokens are whole numbers, as Float because they can pass 32 bits."
+type Budget {
+  "The most tokens in a day."
+  tokens_per_day: Float!
+  "The most tokens in a month."
+  tokens_per_month: Float!
+  "The most money in a day."
+  cost_per_day: Float!
+  "The most money in a month."
+  cost_per_month: Float!
+  "Tokens used today."
+  tokens_today: Float!
+  "Tokens used this month."
+  tokens_this_month: Float!
+  "Money spent today on models whose price is known."
+  cost_today: Float!
+  "Money spent this month on models whose price is known."
+  cost_this_month: Float!
+}
+
+"Changes to a budget. A field that is left out or null stays as it is; 0 is no limit."
+input BudgetInput {
+  "The most tokens in a UTC day."
+  tokens_per_day: Float
+  "The most tokens in a UTC month."
+  tokens_per_month: Float
+  "The most money in a UTC day. It needs set_model_price."
+  cost_per_day: Float
+  "The most money in a UTC month. It needs set_model_price."
+  cost_per_month: Float
+}
+
+"What some runs are likely to spend."
+type Estimate {
+  "How many runs."
+  runs: Int!
+  "Their tokens."
+  tokens: Float!
+  "Their cost, or null if the model's price is not known."
+  cost: Float
+  "What the estimate goes by."
+  basis: String!
+}
+
+"A page of alerts."
+type AlertPage {
+  "The alerts, newest first."
+  items: [Alert!]!
+  "Pass it to get the next page. Null on the last."
+  cursor: String
+  "How many there are on all pages."
+  total: Int!
+}
+
+"One incident. Channels are told once when it begins, and once when it is over."
+type Alert {
+  "The alert's id."
+  id: ID!
+  "What it is about."
+  kind: AlertKind!
+  "What is wrong, and what to do."
+  text: String!
+  "The agent."
+  agent_id: ID
+  "The trigger."
+  node_id: ID
+  "The connector."
+  connector_id: ID
+  "When it began."
+  opened_at: Date!
+  "When it was over."
+  closed_at: Date
+  "The messages that told the channels of it."
+  deliveries: [Reply!]!
+}
+
+"What an alert is about."
+enum AlertKind {
+  "Runs wait for a person, past a limit, a budget or a condition that failed."
+  HELD_WORK
+  "A tool call waits for a person."
+  APPROVAL
+  "A trigger's rate_limit is turning events away."
+  RATE_LIMIT
+  "A run failed."
+  FAILED_RUNS
+  "A trigger has paused itself."
+  BREAKER
+  "Answers are not arriving."
+  FAILED_REPLIES
+  "Events lack what a prompt needs."
+  TEMPLATE_ERRORS
+  "A connector keeps refusing requests."
+  BAD_SIGNATURES
+  "A connector has lost its connection."
+  CONNECTOR_DOWN
+  "An expected event or run has not come."
+  SILENCE
+}
+
+"A place that alerts go to."
+type AlertChannel {
+  "The channel's id."
+  id: ID!
+  "Its name."
+  name: String!
+  "Where alerts are posted, signed as Standard Webhooks."
+  url: String
+  "The signing secret, shown only in the reply that made it."
+  secret: String
+  "The Slack connector that posts them."
+  connector_id: ID
+  "The Slack channel."
+  channel: String
+}
+
+"A new place for alerts: either url, or connector_id and channel."
+input AlertChannelInput {
+  "Its name."
+  name: String!
+  "Where to post them."
+  url: String
+  "The signing secret: whsec_ and base64. Default: a random one."
+  secret: String
+  "A Slack connector."
+  connector_id: ID
+  "A Slack channel's id or name."
+  channel: String
+}
+
+"A page of the audit log."
+type AuditPage {
+  "The entries, newest first."
+  items: [AuditEntry!]!
+  "Pass it to get the next page. Null on the last."
+  cursor: String
+  "How many there are on all pages."
+  total: Int!
+}
+
+"One change that a token made. Chat messages are in the event log instead."
+type AuditEntry {
+  "The entry's id."
+  id: ID!
+  "When."
+  created_at: Date!
+  "The token. Null for ROUSE_ADMIN_TOKEN."
+  token_id: ID
+  "The token's name at the time."
+  token_name: String!
+  "The mutation."
+  operation: String!
+  "Its arguments, shortened and without secrets."
+  arguments: JSON
+  "The configuration that it touched, such as ` + "`" + `created agent 3` + "`" + `."
+  changed: [String!]!
+}
+
+"One agent's figures for one hour."
+type HourFigures {
+  "The start of the hour."
+  hour: Date!
+  "The agent. Null for events that met no trigger."
+  agent_id: ID
+  "Decisions about the events that came in this hour."
+  events: [OutcomeCount!]!
+  "Runs that ended in this hour."
+  runs: [StatusCount!]!
+  "Tokens that models read."
+  input_tokens: Float!
+  "Tokens that models wrote."
+  output_tokens: Float!
+  "The cost of the calls whose price is known."
+  cost: Float!
+}
+
+"How many decisions have an outcome."
+type OutcomeCount {
+  "The outcome."
+  outcome: Outcome!
+  "How many."
+  count: Int!
+}
+
+"How many runs have a status."
+type StatusCount {
+  "The status."
+  status: RunStatus!
+  "How many."
+  count: Int!
+}
+
+"An agent's unfinished runs."
+type Queue {
+  "The agent."
+  agent_id: ID!
+  "Its unfinished runs."
+  runs: [StatusCount!]!
+  "How long its oldest queued run has waited, or 0."
+  age_seconds: Float!
+}
+
+"An instant at which a schedule is due."
+type Tick {
+  "When."
+  at: Date!
+  "The agent."
+  agent_id: ID!
+  "The trigger."
+  node_id: ID!
+  "False while the trigger, its job, its agent or the server is switched off."
+  will_fire: Boolean!
 }
 `, BuiltIn: false},
 }
@@ -2243,6 +2724,10 @@ func (ec *executionContext) childFields_AgentActiveTrigger(ctx context.Context, 
 		return ec.fieldContext_AgentActiveTrigger_field_values(ctx, field)
 	case "paused":
 		return ec.fieldContext_AgentActiveTrigger_paused(ctx, field)
+	case "can_fire":
+		return ec.fieldContext_AgentActiveTrigger_can_fire(ctx, field)
+	case "retry_at":
+		return ec.fieldContext_AgentActiveTrigger_retry_at(ctx, field)
 	case "next_fire_at":
 		return ec.fieldContext_AgentActiveTrigger_next_fire_at(ctx, field)
 	case "url":
@@ -2453,6 +2938,60 @@ func (ec *executionContext) childFields_AgentTriggerCatalogEntry(ctx context.Con
 	return nil, fmt.Errorf("no field named %q was found under type AgentTriggerCatalogEntry", field.Name)
 }
 
+func (ec *executionContext) childFields_Alert(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "id":
+		return ec.fieldContext_Alert_id(ctx, field)
+	case "kind":
+		return ec.fieldContext_Alert_kind(ctx, field)
+	case "text":
+		return ec.fieldContext_Alert_text(ctx, field)
+	case "agent_id":
+		return ec.fieldContext_Alert_agent_id(ctx, field)
+	case "node_id":
+		return ec.fieldContext_Alert_node_id(ctx, field)
+	case "connector_id":
+		return ec.fieldContext_Alert_connector_id(ctx, field)
+	case "opened_at":
+		return ec.fieldContext_Alert_opened_at(ctx, field)
+	case "closed_at":
+		return ec.fieldContext_Alert_closed_at(ctx, field)
+	case "deliveries":
+		return ec.fieldContext_Alert_deliveries(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Alert", field.Name)
+}
+
+func (ec *executionContext) childFields_AlertChannel(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "id":
+		return ec.fieldContext_AlertChannel_id(ctx, field)
+	case "name":
+		return ec.fieldContext_AlertChannel_name(ctx, field)
+	case "url":
+		return ec.fieldContext_AlertChannel_url(ctx, field)
+	case "secret":
+		return ec.fieldContext_AlertChannel_secret(ctx, field)
+	case "connector_id":
+		return ec.fieldContext_AlertChannel_connector_id(ctx, field)
+	case "channel":
+		return ec.fieldContext_AlertChannel_channel(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type AlertChannel", field.Name)
+}
+
+func (ec *executionContext) childFields_AlertPage(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "items":
+		return ec.fieldContext_AlertPage_items(ctx, field)
+	case "cursor":
+		return ec.fieldContext_AlertPage_cursor(ctx, field)
+	case "total":
+		return ec.fieldContext_AlertPage_total(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type AlertPage", field.Name)
+}
+
 func (ec *executionContext) childFields_Approval(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "id":
@@ -2471,6 +3010,96 @@ func (ec *executionContext) childFields_Approval(ctx context.Context, field grap
 		return ec.fieldContext_Approval_expires_at(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Approval", field.Name)
+}
+
+func (ec *executionContext) childFields_AuditEntry(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "id":
+		return ec.fieldContext_AuditEntry_id(ctx, field)
+	case "created_at":
+		return ec.fieldContext_AuditEntry_created_at(ctx, field)
+	case "token_id":
+		return ec.fieldContext_AuditEntry_token_id(ctx, field)
+	case "token_name":
+		return ec.fieldContext_AuditEntry_token_name(ctx, field)
+	case "operation":
+		return ec.fieldContext_AuditEntry_operation(ctx, field)
+	case "arguments":
+		return ec.fieldContext_AuditEntry_arguments(ctx, field)
+	case "changed":
+		return ec.fieldContext_AuditEntry_changed(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type AuditEntry", field.Name)
+}
+
+func (ec *executionContext) childFields_AuditPage(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "items":
+		return ec.fieldContext_AuditPage_items(ctx, field)
+	case "cursor":
+		return ec.fieldContext_AuditPage_cursor(ctx, field)
+	case "total":
+		return ec.fieldContext_AuditPage_total(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type AuditPage", field.Name)
+}
+
+func (ec *executionContext) childFields_Backtest(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "events":
+		return ec.fieldContext_Backtest_events(ctx, field)
+	case "unreadable":
+		return ec.fieldContext_Backtest_unreadable(ctx, field)
+	case "runs":
+		return ec.fieldContext_Backtest_runs(ctx, field)
+	case "actual_runs":
+		return ec.fieldContext_Backtest_actual_runs(ctx, field)
+	case "outcomes":
+		return ec.fieldContext_Backtest_outcomes(ctx, field)
+	case "difference_count":
+		return ec.fieldContext_Backtest_difference_count(ctx, field)
+	case "differences":
+		return ec.fieldContext_Backtest_differences(ctx, field)
+	case "sample_prompts":
+		return ec.fieldContext_Backtest_sample_prompts(ctx, field)
+	case "estimate":
+		return ec.fieldContext_Backtest_estimate(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Backtest", field.Name)
+}
+
+func (ec *executionContext) childFields_Budget(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "tokens_per_day":
+		return ec.fieldContext_Budget_tokens_per_day(ctx, field)
+	case "tokens_per_month":
+		return ec.fieldContext_Budget_tokens_per_month(ctx, field)
+	case "cost_per_day":
+		return ec.fieldContext_Budget_cost_per_day(ctx, field)
+	case "cost_per_month":
+		return ec.fieldContext_Budget_cost_per_month(ctx, field)
+	case "tokens_today":
+		return ec.fieldContext_Budget_tokens_today(ctx, field)
+	case "tokens_this_month":
+		return ec.fieldContext_Budget_tokens_this_month(ctx, field)
+	case "cost_today":
+		return ec.fieldContext_Budget_cost_today(ctx, field)
+	case "cost_this_month":
+		return ec.fieldContext_Budget_cost_this_month(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Budget", field.Name)
+}
+
+func (ec *executionContext) childFields_Check(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "rule":
+		return ec.fieldContext_Check_rule(ctx, field)
+	case "found":
+		return ec.fieldContext_Check_found(ctx, field)
+	case "passed":
+		return ec.fieldContext_Check_passed(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Check", field.Name)
 }
 
 func (ec *executionContext) childFields_Command(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -2649,8 +3278,26 @@ func (ec *executionContext) childFields_Decision(ctx context.Context, field grap
 		return ec.fieldContext_Decision_session_id(ctx, field)
 	case "run_id":
 		return ec.fieldContext_Decision_run_id(ctx, field)
+	case "checks":
+		return ec.fieldContext_Decision_checks(ctx, field)
+	case "way":
+		return ec.fieldContext_Decision_way(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Decision", field.Name)
+}
+
+func (ec *executionContext) childFields_Difference(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "event_id":
+		return ec.fieldContext_Difference_event_id(ctx, field)
+	case "actual":
+		return ec.fieldContext_Difference_actual(ctx, field)
+	case "outcome":
+		return ec.fieldContext_Difference_outcome(ctx, field)
+	case "reason":
+		return ec.fieldContext_Difference_reason(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Difference", field.Name)
 }
 
 func (ec *executionContext) childFields_DisconnectExternalAgentPayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -2659,6 +3306,20 @@ func (ec *executionContext) childFields_DisconnectExternalAgentPayload(ctx conte
 		return ec.fieldContext_DisconnectExternalAgentPayload_success(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type DisconnectExternalAgentPayload", field.Name)
+}
+
+func (ec *executionContext) childFields_Estimate(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "runs":
+		return ec.fieldContext_Estimate_runs(ctx, field)
+	case "tokens":
+		return ec.fieldContext_Estimate_tokens(ctx, field)
+	case "cost":
+		return ec.fieldContext_Estimate_cost(ctx, field)
+	case "basis":
+		return ec.fieldContext_Estimate_basis(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Estimate", field.Name)
 }
 
 func (ec *executionContext) childFields_Event(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -2687,6 +3348,8 @@ func (ec *executionContext) childFields_Event(ctx context.Context, field graphql
 		return ec.fieldContext_Event_query(ctx, field)
 	case "decisions":
 		return ec.fieldContext_Event_decisions(ctx, field)
+	case "replay_of":
+		return ec.fieldContext_Event_replay_of(ctx, field)
 	case "channel":
 		return ec.fieldContext_Event_channel(ctx, field)
 	case "thread":
@@ -2705,6 +3368,26 @@ func (ec *executionContext) childFields_EventPage(ctx context.Context, field gra
 		return ec.fieldContext_EventPage_total(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type EventPage", field.Name)
+}
+
+func (ec *executionContext) childFields_HourFigures(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "hour":
+		return ec.fieldContext_HourFigures_hour(ctx, field)
+	case "agent_id":
+		return ec.fieldContext_HourFigures_agent_id(ctx, field)
+	case "events":
+		return ec.fieldContext_HourFigures_events(ctx, field)
+	case "runs":
+		return ec.fieldContext_HourFigures_runs(ctx, field)
+	case "input_tokens":
+		return ec.fieldContext_HourFigures_input_tokens(ctx, field)
+	case "output_tokens":
+		return ec.fieldContext_HourFigures_output_tokens(ctx, field)
+	case "cost":
+		return ec.fieldContext_HourFigures_cost(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type HourFigures", field.Name)
 }
 
 func (ec *executionContext) childFields_Image(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -2789,6 +3472,16 @@ func (ec *executionContext) childFields_Note(ctx context.Context, field graphql.
 	return nil, fmt.Errorf("no field named %q was found under type Note", field.Name)
 }
 
+func (ec *executionContext) childFields_OutcomeCount(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "outcome":
+		return ec.fieldContext_OutcomeCount_outcome(ctx, field)
+	case "count":
+		return ec.fieldContext_OutcomeCount_count(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type OutcomeCount", field.Name)
+}
+
 func (ec *executionContext) childFields_Provider(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "id":
@@ -2821,6 +3514,30 @@ func (ec *executionContext) childFields_ProviderTest(ctx context.Context, field 
 		return ec.fieldContext_ProviderTest_model(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type ProviderTest", field.Name)
+}
+
+func (ec *executionContext) childFields_Queue(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "agent_id":
+		return ec.fieldContext_Queue_agent_id(ctx, field)
+	case "runs":
+		return ec.fieldContext_Queue_runs(ctx, field)
+	case "age_seconds":
+		return ec.fieldContext_Queue_age_seconds(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Queue", field.Name)
+}
+
+func (ec *executionContext) childFields_ReplayResult(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "event_ids":
+		return ec.fieldContext_ReplayResult_event_ids(ctx, field)
+	case "outcomes":
+		return ec.fieldContext_ReplayResult_outcomes(ctx, field)
+	case "unreadable":
+		return ec.fieldContext_ReplayResult_unreadable(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type ReplayResult", field.Name)
 }
 
 func (ec *executionContext) childFields_Reply(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -2997,6 +3714,42 @@ func (ec *executionContext) childFields_SlackBot(ctx context.Context, field grap
 	return nil, fmt.Errorf("no field named %q was found under type SlackBot", field.Name)
 }
 
+func (ec *executionContext) childFields_Stage(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "name":
+		return ec.fieldContext_Stage_name(ctx, field)
+	case "passed":
+		return ec.fieldContext_Stage_passed(ctx, field)
+	case "detail":
+		return ec.fieldContext_Stage_detail(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Stage", field.Name)
+}
+
+func (ec *executionContext) childFields_StatusCount(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "status":
+		return ec.fieldContext_StatusCount_status(ctx, field)
+	case "count":
+		return ec.fieldContext_StatusCount_count(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type StatusCount", field.Name)
+}
+
+func (ec *executionContext) childFields_Tick(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "at":
+		return ec.fieldContext_Tick_at(ctx, field)
+	case "agent_id":
+		return ec.fieldContext_Tick_agent_id(ctx, field)
+	case "node_id":
+		return ec.fieldContext_Tick_node_id(ctx, field)
+	case "will_fire":
+		return ec.fieldContext_Tick_will_fire(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Tick", field.Name)
+}
+
 func (ec *executionContext) childFields_Token(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "id":
@@ -3077,6 +3830,20 @@ func (ec *executionContext) childFields_TriggerRequiredField(ctx context.Context
 		return ec.fieldContext_TriggerRequiredField_optional(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type TriggerRequiredField", field.Name)
+}
+
+func (ec *executionContext) childFields_TriggerTest(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "outcome":
+		return ec.fieldContext_TriggerTest_outcome(ctx, field)
+	case "reason":
+		return ec.fieldContext_TriggerTest_reason(ctx, field)
+	case "checks":
+		return ec.fieldContext_TriggerTest_checks(ctx, field)
+	case "prompt":
+		return ec.fieldContext_TriggerTest_prompt(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type TriggerTest", field.Name)
 }
 
 func (ec *executionContext) childFields_UpdateCustomAgentPayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {

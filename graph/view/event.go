@@ -15,6 +15,7 @@ type Event struct {
 	*core.Event
 	decisions func() (map[core.ID][]*core.Decision, error)
 	bodies    func() (map[core.ID]string, error)
+	trails    func() (trails, error)
 }
 
 // Events makes the views of events.
@@ -31,13 +32,14 @@ var Events List[core.Event, Event] = func(r store.Reader, events []*core.Event) 
 		}
 		return r.BodiesOf(ids)
 	})
-	return each(events, func(e *core.Event) *Event { return &Event{e, decisions, bodies} })
+	trails := loadTrails(r, decisions)
+	return each(events, func(e *core.Event) *Event { return &Event{e, decisions, bodies, trails} })
 }
 
 // Decisions gives the event's decisions.
-func (e *Event) Decisions() ([]*core.Decision, error) {
+func (e *Event) Decisions() ([]*Decision, error) {
 	decisions, err := e.decisions()
-	return decisions[e.ID], err
+	return each(decisions[e.ID], func(d *core.Decision) *Decision { return &Decision{d, e} }), err
 }
 
 // Body gives the event's body, if it is still stored.

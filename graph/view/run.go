@@ -176,7 +176,7 @@ func (e *AgentRunEvent) Data() (core.JSON, error) {
 }
 
 // Replies makes the views of replies, which need nothing added.
-var Replies List[core.Reply, core.Reply] = func(_ store.Reader, replies []*core.Reply) []*core.Reply { return replies }
+var Replies List[core.Reply, core.Reply] = asTheyAre
 
 // ReplyPage is a page of replies.
 type ReplyPage = Page[core.Reply]

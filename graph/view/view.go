@@ -40,6 +40,8 @@ func (list List[Row, View]) Many(r store.Reader) func([]*Row, error) ([]*View, e
 	}
 }
 
+func asTheyAre[Row any](_ store.Reader, rows []*Row) []*Row { return rows }
+
 func lazily[V any](load func([]core.ID) (V, error), ids []core.ID) func() (V, error) {
 	return sync.OnceValues(func() (V, error) { return load(ids) })
 }

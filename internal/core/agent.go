@@ -51,6 +51,9 @@ var DefaultLimits = Limits{
 	MaxToolResultKB:   64,
 }
 
+// DefaultBudget is that of a new agent.
+var DefaultBudget = Budget{TokensPerDay: 2_000_000}
+
 // Agent is what triggers wake. A deleted one keeps its row, so that its history stays readable.
 type Agent struct {
 	ID             ID
@@ -66,6 +69,7 @@ type Agent struct {
 	// Model overrides the provider's model.
 	Model string
 	Limits
+	Budget
 	// Tools are what it may call, and Gated those that need a person's approval.
 	Tools    ToolSet `gorm:"serializer:json"`
 	Gated    ToolSet `gorm:"serializer:json"`

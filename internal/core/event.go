@@ -13,6 +13,10 @@ type Event struct {
 	Query       JSON
 	// Channel and Thread say where a mention is answered.
 	Channel, Thread string
+	// IsJSON says that the body is valid JSON.
+	IsJSON bool
+	// ReplayOf is the event that a replay repeats.
+	ReplayOf ID
 	// Size is the body's length in bytes. The body is stored apart, and may be gone.
 	Size int
 }
@@ -32,16 +36,23 @@ const (
 	BadSignature   Outcome = "BAD_SIGNATURE"
 	SkippedOverlap Outcome = "SKIPPED_OVERLAP"
 	Missed         Outcome = "MISSED"
+	Grouped        Outcome = "GROUPED"
+	RateLimited    Outcome = "RATE_LIMITED"
 )
+
+// Takes reports whether a trigger with this outcome has taken the event's work.
+func (o Outcome) Takes() bool { return o == Started || o == Held || o == Grouped }
 
 // Decision records an outcome with a reason that a person can act on.
 type Decision struct {
-	EventID   ID
-	Position  int
-	Outcome   Outcome
-	Reason    string
-	AgentID   ID
-	NodeID    ID
-	SessionID ID
-	RunID     ID
+	EventID  ID
+	Position int
+	Outcome  Outcome
+	Reason   string
+	AgentID  ID
+	NodeID   ID
+	// RevisionID is the trigger's fields as they were.
+	RevisionID ID
+	SessionID  ID
+	RunID      ID
 }

@@ -17,6 +17,10 @@ type Reply struct {
 	RunID   ID
 	AgentID ID
 	NodeID  ID
+	// A message about an alert has these in place of a run. Closing tells of the alert's end.
+	AlertID        ID
+	AlertChannelID ID
+	Closing        bool
 	// DeliveryID is the same on every attempt, so that the receiver can drop a repeat.
 	DeliveryID string
 	State      ReplyState

@@ -63,9 +63,13 @@ type Run struct {
 	// Owner is the process whose worker has the run. A run has one exactly while it takes a slot.
 	Owner      string
 	LeaseUntil Time
-	Crashes    int
-	CreatedAt  Time
-	StartedAt  Time
+	// HeldFor is why it is held or, once it is released, was.
+	HeldFor Hold
+	// Reserved is the most that its model call in flight may spend.
+	Reserved  Spend `gorm:"embedded;embeddedPrefix:reserved_"`
+	Crashes   int
+	CreatedAt Time
+	StartedAt Time
 	// CompletedAt is set exactly when the status is final.
 	CompletedAt  Time
 	ModelCalls   int

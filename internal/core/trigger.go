@@ -15,8 +15,33 @@ type Trigger struct {
 	// ReplyURL receives the answers of the trigger's runs, signed with ReplySecret.
 	ReplyURL    string
 	ReplySecret Secret `gorm:"serializer:sealed"`
-	CreatedAt   Time
 	// ReplyChannel, of the SLACK connector ReplyConnectorID, receives them in place of a URL.
 	ReplyConnectorID ID
 	ReplyChannel     string
+	RevisionID       ID
+
+	// Failures counts its latest runs that failed.
+	Failures    int
+	LastFailure string
+	// RetryAt is set while it has paused itself, for TripReason. Trials counts the waits since.
+	RetryAt    Time
+	TripReason string
+	Trials     int
+	// Silence past these times raises an alert.
+	EventDueAt Time
+	RunDueAt   Time
+
+	CreatedAt Time
+}
+
+// ResetBreaker forgets the trigger's failures.
+func (t *Trigger) ResetBreaker() {
+	t.Failures, t.LastFailure, t.RetryAt, t.TripReason, t.Trials = 0, "", 0, "", 0
+}
+
+// Revision is a trigger's fields at one time. It never changes, so that old decisions can be explained.
+type Revision struct {
+	ID     ID
+	Type   string
+	Fields map[string]string `gorm:"serializer:json"`
 }

@@ -35,6 +35,9 @@ func (id *ID) Scan(src any) error { return scanNullable((*int64)(id), src) }
 // Zero means none and is stored as NULL.
 type Time int64
 
+// Never is later than any instant.
+const Never Time = 1<<63 - 1
+
 // At converts from the standard library's time.
 func At(t time.Time) Time {
 	if t.IsZero() {

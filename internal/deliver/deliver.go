@@ -4,12 +4,10 @@ package deliver
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net/http"
-	"strings"
 	"time"
 
 	"github.com/jonboulle/clockwork"
@@ -95,7 +93,7 @@ func (d *Deliverer) RunEnded(tx *store.Tx, run *core.Run) error {
 	}
 	reply := &core.Reply{
 		ID: store.NewID[core.Reply](tx), RunID: run.ID, AgentID: run.AgentID, NodeID: run.NodeID,
-		DeliveryID: "msg_" + strings.ToLower(rand.Text()), Target: to.String(), CreatedAt: tx.Now,
+		DeliveryID: newDeliveryID(), Target: to.String(), CreatedAt: tx.Now,
 	}
 	if run.Verdict == core.VerdictNothing && !mention {
 		reply.State, reply.Reason = core.ReplySkipped, "the agent had nothing to report"
@@ -198,6 +196,9 @@ func settle(reply *core.Reply, failure *Failure, now core.Time) (wait time.Durat
 
 // send goes by the trigger's present settings, so that a mended address applies to replies that wait.
 func (d *Deliverer) send(ctx context.Context, reply *core.Reply) (target string, err error) {
+	if reply.AlertID != 0 {
+		return reply.Target, d.sendAlert(ctx, reply)
+	}
 	// Another replica may have changed them a moment ago.
 	if err := d.Store.Refresh(ctx); err != nil {
 		return "", err

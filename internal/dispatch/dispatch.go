@@ -4,11 +4,10 @@ package dispatch
 import (
 	"context"
 	"log/slog"
-	"strings"
 	"time"
 
+	"rouse/internal/budget"
 	"rouse/internal/core"
-	"rouse/internal/match"
 	"rouse/internal/store"
 	"rouse/internal/trigger"
 )
@@ -30,26 +29,20 @@ type Candidate struct {
 	ThreadLife time.Duration
 	// ByHand overrides the trigger's pause.
 	ByHand bool
+
+	// doubt is why the trigger's condition could not be judged.
+	doubt             string
+	groupKey, rateKey string
+	// frame and item are what the event brings to a group. frame is nil if the trigger does not group.
+	frame []string
+	item  string
 }
 
 // Decided is a candidate that needs no admission. t may be nil.
 func Decided(t *core.Trigger, outcome core.Outcome, reason string) Candidate {
 	c := Candidate{Decision: core.Decision{Outcome: outcome, Reason: reason}}
 	if t != nil {
-		c.AgentID, c.NodeID = t.AgentID, t.ID
-	}
-	return c
-}
-
-// Wanted is a candidate that asks for a run, with the trigger's prompt rendered from in.
-func Wanted(t *trigger.Compiled, in *match.Input, key, reason string) Candidate {
-	c := Decided(t.Trigger, "", reason)
-	c.Trigger, c.Key = t, key
-	var err error
-	if c.Prompt, err = t.Template.Render(in, match.DefaultPromptLimit); err != nil {
-		c.Fault = err.Error()
-	} else if strings.TrimSpace(c.Prompt) == "" {
-		c.Fault = "the prompt came out empty; send a body, or give the trigger a prompt of its own"
+		c.AgentID, c.NodeID, c.RevisionID = t.AgentID, t.ID, t.RevisionID
 	}
 	return c
 }
@@ -74,16 +67,28 @@ type submission struct {
 
 // Dispatcher admits events.
 type Dispatcher struct {
-	store  *store.Store
-	log    *slog.Logger
-	agents *store.Cache[core.ID, core.Agent]
-	jobs   *store.Cache[core.ID, core.Job]
-	batch  *store.Batch[*submission]
+	store    *store.Store
+	log      *slog.Logger
+	agents   *store.Cache[core.ID, core.Agent]
+	jobs     *store.Cache[core.ID, core.Job]
+	triggers *store.Cache[core.ID, trigger.Compiled]
+	budgets  *budget.Keeper
+	batch    *store.Batch[*submission]
 }
 
 // New makes a dispatcher.
 func New(s *store.Store, log *slog.Logger) *Dispatcher {
 	d := &Dispatcher{store: s, log: log, agents: store.NewCache(store.Get[core.Agent]), jobs: store.NewCache(store.Get[core.Job])}
+	d.budgets = budget.New()
+	d.triggers = store.NewCache(func(r store.Reader, id core.ID) (*trigger.Compiled, error) {
+		t, err := store.Get[core.Trigger](r, id)
+		if t == nil {
+			return nil, err
+		}
+		// One that can no longer be read must not stand in the way of its runs' ends.
+		compiled, _ := trigger.Compile(t)
+		return compiled, nil
+	})
 	d.batch = store.NewBatch(s, d.applySubmissions)
 	return d
 }
@@ -119,33 +124,45 @@ func (d *Dispatcher) applySubmissions(tx *store.Tx, submissions []*submission) (
 // Apply admits events whose candidates were found inside tx.
 func (d *Dispatcher) Apply(tx *store.Tx, intakes ...*Intake) error {
 	var bids []*bid
+	heard := map[core.ID]time.Duration{}
 	for _, in := range intakes {
 		in.Event.ID, in.Event.ReceivedAt, in.Event.Size = store.NewID[core.Event](tx), tx.Now, len(in.Body)
 		for i := range in.Candidates {
 			c := &in.Candidates[i]
-			if c.EventID, c.Position = in.Event.ID, i; c.Outcome != "" {
-				continue
+			c.EventID, c.Position = in.Event.ID, i
+			if c.Outcome == "" {
+				bids = append(bids, &bid{Candidate: c, source: in.Event.Source})
 			}
-			agent, err := d.agents.Get(tx.Reader, c.AgentID)
-			if err != nil {
-				return err
+			if c.Trigger != nil && c.Trigger.ExpectEvent > 0 && in.Event.ReplayOf == 0 && !c.ByHand {
+				heard[c.NodeID] = c.Trigger.ExpectEvent
 			}
-			b := &bid{Candidate: c, agent: agent, source: in.Event.Source}
-			if c.Trigger != nil && c.Trigger.JobID != 0 {
-				if b.job, err = d.jobs.Get(tx.Reader, c.Trigger.JobID); err != nil {
-					return err
-				}
-			}
-			bids = append(bids, b)
 		}
 	}
-	if err := admit(tx, bids); err != nil {
-		return err
+	for node, every := range heard {
+		if err := tx.ExpectEvent(node, tx.Now.Add(every)); err != nil {
+			return err
+		}
 	}
-	if err := d.open(tx, bids); err != nil {
+	if err := d.decide(tx, bids); err != nil {
 		return err
 	}
 	return record(tx, intakes)
+}
+
+// decide gives each bid its outcome, and its run if it takes the work.
+func (d *Dispatcher) decide(tx *store.Tx, bids []*bid) (err error) {
+	for _, b := range bids {
+		if b.agent, err = d.agents.Get(tx.Reader, b.AgentID); err == nil && b.Trigger != nil && b.Trigger.JobID != 0 {
+			b.job, err = d.jobs.Get(tx.Reader, b.Trigger.JobID)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if err := admit(&desk{tx, d.budgets, tx, tx.Now}, bids); err != nil {
+		return err
+	}
+	return d.open(tx, bids)
 }
 
 func record(tx *store.Tx, intakes []*Intake) error {

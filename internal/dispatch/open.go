@@ -25,7 +25,7 @@ func (d *Dispatcher) open(tx *store.Tx, bids []*bid) error {
 			Status: core.RunQueued, CreatedAt: tx.Now, Title: core.Headline(b.Prompt, titleLength),
 		}
 		if b.Outcome == core.Held {
-			run.Status, run.Reason = core.RunHeld, b.Reason
+			run.Status, run.HeldFor, run.Reason = core.RunHeld, b.heldFor, b.Reason
 		}
 		if b.SessionID != 0 {
 			run.Prompt = b.Prompt
@@ -74,7 +74,7 @@ func joinThread(tx *store.Tx, b *bid) error {
 	}
 	b.SessionID = thread.SessionID
 	if last.Status == core.RunHeld && b.Outcome != core.Held {
-		b.decide(core.Held, "it follows run %s in its session, which is held; use release_runs or drop_runs", last.ID)
+		b.hold(core.HoldSession, "it follows run %s in its session, which is held; use release_runs or drop_runs", last.ID)
 	}
 	return nil
 }

@@ -80,7 +80,7 @@ func (s *Service) Agents(ctx context.Context, ids []string, limit *int) ([]*core
 func newAgent(tx *store.Tx) *core.Agent {
 	return &core.Agent{
 		ID: store.NewID[core.Agent](tx), Kind: core.AgentPersonal, State: core.AgentInactive,
-		Limits: core.DefaultLimits, VersionID: 1, CreatedAt: tx.Now, UpdatedAt: tx.Now,
+		Limits: core.DefaultLimits, Budget: core.DefaultBudget, VersionID: 1, CreatedAt: tx.Now, UpdatedAt: tx.Now,
 	}
 }
 
@@ -176,10 +176,13 @@ func (s *Service) ActivateAgent(ctx context.Context, id string) error {
 	return err
 }
 
-// DeactivateAgent pauses an agent's triggers and holds its queue. Runs at work go on.
-func (s *Service) DeactivateAgent(ctx context.Context, id string, reason *core.InactiveReason) error {
-	_, err := s.editAgent(ctx, "id", id, func(_ *store.Tx, agent *core.Agent) error {
+// DeactivateAgent pauses an agent's triggers and holds its queue. Runs at work go on, unless stopRuns.
+func (s *Service) DeactivateAgent(ctx context.Context, id string, reason *core.InactiveReason, stopRuns bool) error {
+	_, err := s.editAgent(ctx, "id", id, func(tx *store.Tx, agent *core.Agent) error {
 		agent.State, agent.InactiveReason = core.AgentInactive, cmp.Or(valueOf(reason), core.DeactivatedByUser)
+		if stopRuns {
+			return s.stopWork(ctx, tx, agent.ID)
+		}
 		return nil
 	})
 	return err

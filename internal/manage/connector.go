@@ -188,6 +188,15 @@ func (s *Service) DeleteConnector(ctx context.Context, id string) error {
 		for _, route := range routes {
 			users = append(users, fmt.Sprintf("route %s (%s, agent %s)", route.ID, route.Fields["path"]+route.Fields["channel"], route.AgentID))
 		}
+		channels, err := store.All[core.AlertChannel](tx.Reader)
+		if err != nil {
+			return err
+		}
+		for _, channel := range channels {
+			if channel.ConnectorID == c.ID {
+				users = append(users, fmt.Sprintf("alert channel %s (delete_alert_channel)", channel.ID))
+			}
+		}
 		if err := inUse("connector "+c.Name, "remove them with delete_route", users); err != nil {
 			return err
 		}

@@ -44,31 +44,28 @@ func (s *Service) Sessions(ctx context.Context, agentID *string, limit *int, cur
 	return r.Sessions(cmp.Or(agent, confinement(ctx)), w)
 }
 
-// EventQuery selects a page of events. Nil fields select all.
-type EventQuery struct {
-	ConnectorID, AgentID, NodeID *string
-	Outcome                      *core.Outcome
-	Search                       *string
-	Limit                        *int
-	Cursor                       *string
-}
-
 // Events gives a page of the event log, newest first.
-func (s *Service) Events(ctx context.Context, q EventQuery) (*store.Page[core.Event], error) {
-	w, err := window(q.Limit, q.Cursor)
-	f, filter := form{err}, store.EventFilter{Outcome: valueOf(q.Outcome)}
-	f.text("search", &filter.Search, q.Search, 1000)
-	// Events outlive their connector and trigger, so those need not exist.
-	f.id("connector_id", &filter.ConnectorID, q.ConnectorID)
-	f.id("node_id", &filter.NodeID, q.NodeID)
-	if f.err != nil {
-		return nil, f.err
+func (s *Service) Events(ctx context.Context, selection EventSelection, limit *int, cursor *string) (*store.Page[core.Event], error) {
+	w, err := window(limit, cursor)
+	if err != nil {
+		return nil, err
 	}
 	r := s.Read(ctx)
-	if filter.AgentID, err = optionalID[core.Agent](r, "agent_id", "agent", q.AgentID); err != nil {
+	filter, err := eventFilter(r, selection)
+	if err != nil {
 		return nil, err
 	}
 	return r.Events(filter, w)
+}
+
+func eventFilter(r store.Reader, in EventSelection) (store.EventFilter, error) {
+	agent, err := optionalID[core.Agent](r, "agent_id", "agent", in.AgentID)
+	f, filter := form{err}, store.EventFilter{AgentID: agent, Outcome: valueOf(in.Outcome), From: valueOf(in.From), To: valueOf(in.To)}
+	f.text("search", &filter.Search, in.Search, 1000)
+	// Events outlive their connector and trigger, so those need not exist.
+	f.id("connector_id", &filter.ConnectorID, in.ConnectorID)
+	f.id("node_id", &filter.NodeID, in.NodeID)
+	return filter, f.err
 }
 
 func (f *form) id(field string, dst *core.ID, given *string) {

@@ -9,11 +9,13 @@ import (
 
 	"github.com/jonboulle/clockwork"
 
+	"rouse/internal/budget"
 	"rouse/internal/core"
 	"rouse/internal/deliver"
 	"rouse/internal/dispatch"
 	"rouse/internal/run"
 	"rouse/internal/source/slack"
+	"rouse/internal/source/webhook"
 	"rouse/internal/store"
 )
 
@@ -33,15 +35,17 @@ type Options struct {
 
 // Service carries out operations for the caller that the context names.
 type Service struct {
-	opts   Options
-	tokens *store.Cache[string, core.Token]
+	budgets  *budget.Keeper
+	replayer webhook.Replayer
+	opts     Options
+	tokens   *store.Cache[string, core.Token]
 	// defaultProvider holds one id, which is 0 if there is no default.
 	defaultProvider *store.Cache[struct{}, core.ID]
 }
 
 // New makes a service.
 func New(opts Options) *Service {
-	return &Service{opts, store.NewCache(store.Reader.TokenByHash), store.NewCache(defaultProviderID)}
+	return &Service{budget.New(), webhook.NewReplayer(), opts, store.NewCache(store.Reader.TokenByHash), store.NewCache(defaultProviderID)}
 }
 
 // Read gives a reader, which every token may use.
@@ -64,7 +68,7 @@ func (s *Service) change(ctx context.Context, role core.Role, fn func(*store.Tx)
 	if err := need(ctx, role); err != nil {
 		return err
 	}
-	return s.opts.Store.Write(ctx, fn)
+	return s.opts.Store.Write(ctx, audited(ctx, fn))
 }
 
 // require gives the row that id names, or an error about field.

@@ -55,7 +55,7 @@ func (s *Service) SetModelPrice(ctx context.Context, model string, input, output
 
 func (f *form) amount(field string, value float64) {
 	if inRange := value >= 0 && value <= 1e12; !inRange {
-		f.refuse(field, "must be an amount of money from 0 up, not %v", value)
+		f.refuse(field, "must be a number from 0 up, not %v", value)
 	}
 }
 

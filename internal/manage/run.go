@@ -44,12 +44,15 @@ func (s *Service) RetryRun(ctx context.Context, runID string) (*core.Run, error)
 		} else if last.ID != run.ID {
 			return nil, core.Invalid("run_id", "its session has gone on to run %s; ask again with send_message", last.ID)
 		}
-		run.Crashes, run.Answer = 0, ""
-		return run, requeue(ctx, tx, run, "retried")
+		run.Crashes, run.Answer, run.HeldFor = 0, "", ""
+		return run, s.requeue(ctx, tx, run, "retried")
 	})
 }
 
-func requeue(ctx context.Context, tx *store.Tx, run *core.Run, how string) error {
+func (s *Service) requeue(ctx context.Context, tx *store.Tx, run *core.Run, how string) error {
+	if err := s.needRunning(tx); err != nil {
+		return err
+	}
 	run.Status, run.Reason = core.RunQueued, fmt.Sprintf("%s with the token %q", how, caller(ctx).Name)
 	_, err := tx.SaveRun(run)
 	return err
@@ -62,7 +65,7 @@ func (s *Service) ReleaseRuns(ctx context.Context, agentID string, runIDs []stri
 		if err != nil {
 			return 0, err
 		}
-		return eachHeldRun(tx, agent, runIDs, func(run *core.Run) error { return requeue(ctx, tx, run, "released") })
+		return eachHeldRun(tx, agent, runIDs, func(run *core.Run) error { return s.requeue(ctx, tx, run, "released") })
 	})
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -113,6 +114,18 @@ func setFields(tx *store.Tx, t *core.Trigger, changes map[string]any) (err error
 		}
 		t.ConnectorID, t.Fields["connector_id"] = connector.ID, connector.ID.String()
 	}
+	expect := func(field string, due *core.Time, every time.Duration) {
+		if every == 0 {
+			*due = 0
+		} else if before[field] != t.Fields[field] {
+			*due = tx.Now.Add(every)
+		}
+	}
+	expect("expect_event_every", &t.EventDueAt, compiled.ExpectEvent)
+	expect("expect_run_every", &t.RunDueAt, compiled.ExpectRun)
+	if err := tx.Revise(t); err != nil {
+		return err
+	}
 	// Any other edit must leave a tick that is due where it is.
 	retimed := slices.ContainsFunc([]string{"cron", "schedule", "at", "timezone"}, func(key string) bool { return before[key] != t.Fields[key] })
 	if compiled.Ticks != nil && retimed {
@@ -181,14 +194,16 @@ func (s *Service) PauseTrigger(ctx context.Context, nodeID string) (*Trigger, er
 	return s.setPaused(ctx, nodeID, true)
 }
 
-// ResumeTrigger undoes PauseTrigger.
+// ResumeTrigger undoes PauseTrigger, and the pause of a trigger whose runs kept failing.
 func (s *Service) ResumeTrigger(ctx context.Context, nodeID string) (*Trigger, error) {
 	return s.setPaused(ctx, nodeID, false)
 }
 
 func (s *Service) setPaused(ctx context.Context, nodeID string, paused bool) (*Trigger, error) {
 	return s.editTrigger(ctx, nodeID, func(_ *store.Tx, t *core.Trigger) error {
-		t.Paused = paused
+		if t.Paused = paused; !paused {
+			t.ResetBreaker()
+		}
 		return nil
 	})
 }

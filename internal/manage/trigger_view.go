@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"rouse/internal/core"
+	"rouse/internal/dispatch"
 	"rouse/internal/store"
 	"rouse/internal/trigger"
 )
@@ -24,6 +25,8 @@ type Trigger struct {
 	FieldSummary string
 	Fields       map[string]string
 	Paused       bool
+	CanFire      bool
+	RetryAt      core.Time
 	NextFireAt   core.Time
 	ReplyURL     string
 	URL          string
@@ -89,13 +92,17 @@ func (s *Service) showTriggers(r store.Reader, triggers []*core.Trigger, agents 
 	if err != nil {
 		return nil, err
 	}
+	settings, err := s.budgets.Settings(r)
+	if err != nil {
+		return nil, err
+	}
 	hearsBoards := sync.OnceValues(func() (bool, error) { return r.HasConnector(core.SchemeMonday) })
 	shown := make([]*Trigger, len(triggers))
 	for i, t := range triggers {
 		kind := trigger.Lookup(t.Type)
 		view := &Trigger{
 			NodeID: t.ID, AgentID: t.AgentID, ConnectorID: t.ConnectorID, BlockReferenceID: t.Type, Name: kind.Name,
-			Description: kind.Description, FieldSummary: trigger.Summary(t), Fields: t.Fields, Paused: t.Paused, NextFireAt: t.NextFireAt,
+			Description: kind.Description, FieldSummary: trigger.Summary(t), Fields: t.Fields, Paused: t.Paused || t.RetryAt != 0, NextFireAt: t.NextFireAt,
 			ReplyURL: t.ReplyURL, ReplyConnectorID: t.ReplyConnectorID, ReplyChannel: t.ReplyChannel, JobID: t.JobID,
 		}
 		if t.Type == trigger.Webhook {
@@ -107,6 +114,12 @@ func (s *Service) showTriggers(r store.Reader, triggers []*core.Trigger, agents 
 		}
 		if job := disabled[t.JobID]; job != nil {
 			obstacles = append(obstacles, job[0].Label()+" is disabled (upsert_job_on_agent)")
+		}
+		if view.RetryAt = t.RetryAt; t.RetryAt != 0 {
+			obstacles = append(obstacles, dispatch.BreakerReason(t))
+		}
+		if settings.Paused {
+			obstacles = append(obstacles, "the whole server is paused (resume_server)")
 		}
 		if !active[t.AgentID] {
 			obstacles = append(obstacles, "the agent is inactive (activate_agent)")
@@ -121,7 +134,7 @@ func (s *Service) showTriggers(r store.Reader, triggers []*core.Trigger, agents 
 				obstacles = append(obstacles, "there is no MONDAY connector yet (create_connector)")
 			}
 		}
-		if obstacles != nil {
+		if view.CanFire = obstacles == nil; !view.CanFire {
 			view.Description += " It cannot fire now: " + strings.Join(obstacles, "; ") + "."
 		}
 		shown[i] = view

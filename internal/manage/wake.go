@@ -33,6 +33,9 @@ func (s *Service) wake(ctx context.Context, tx *store.Tx, source core.RunSource,
 	if len(text) > maxMessage {
 		return nil, core.Invalid(field, "has %d bytes; the limit is %d", len(text), maxMessage)
 	}
+	if err := s.needRunning(tx); err != nil {
+		return nil, err
+	}
 	reason := fmt.Sprintf("asked for with the token %q", caller(ctx).Name)
 	in := &dispatch.Intake{Event: core.Event{Source: source}, Candidates: []dispatch.Candidate{
 		{Decision: core.Decision{AgentID: agent, SessionID: session, Reason: reason}, Prompt: core.CleanText(text)},

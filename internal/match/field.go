@@ -52,7 +52,7 @@ func (s source) prefix() string {
 
 // variables lists what each scope offers, as messages show it.
 var variables = map[Scope][]string{
-	Webhook: {"body", "body.<path>", "headers.<name>", "query.<name>", "method", "path", "message", "user", "channel"},
+	Webhook: {"body", "body.<path>", "headers.<name>", "query.<name>", "method", "path", "message", "user", "channel", eventsVariable},
 	Tick:    {"scheduled_at"},
 	Slack:   {"message", "user", "channel", "channel_name", "thread_context", "body", "body.<path>"},
 }
@@ -88,7 +88,7 @@ func (s Scope) variable(steps []step) (field, bool) {
 		f.source = fromMethod
 	case root == "path":
 		f.source = fromPath
-	case s != Webhook:
+	case s != Webhook || root == eventsVariable:
 		f.source, f.key = fromVars, root
 	default:
 		return f, false
@@ -99,7 +99,10 @@ func (s Scope) variable(steps []step) (field, bool) {
 // filterField resolves a rule's field: a variable, or else a path in the body.
 func (s Scope) filterField(steps []step) (field, error) {
 	f, ok := s.variable(steps)
-	if ok {
+	// Rules see one event, so to them "events" is a field like any other.
+	if ok && f.key == eventsVariable && f.source == fromVars {
+		f = field{name: f.name}
+	} else if ok {
 		return f, nil
 	}
 	root := strings.ToLower(steps[0].path)

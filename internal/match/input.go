@@ -28,6 +28,8 @@ type Input struct {
 
 	// memo holds every value looked up so far, and nil for those that are absent.
 	memo map[address]*value
+	// decoded is the body as conditions see it.
+	decoded any
 	// hints holds what has been said about absent fields.
 	hints map[address]string
 }
@@ -66,6 +68,10 @@ func (in *Input) get(f *field) *value {
 			return &value{text: in.Method}
 		case fromPath:
 			return &value{text: in.Path}
+		case fromVars:
+			if f.key == eventsVariable {
+				return &value{text: eventsMark}
+			}
 		}
 		if text, ok := in.table(f.source)[f.key]; ok {
 			return &value{text: text}

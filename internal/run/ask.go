@@ -6,11 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"strings"
 	"time"
 
 	"rouse/internal/core"
-	"rouse/internal/store"
 )
 
 // Waits between attempts double from firstBackOff. This is the only layer that retries.
@@ -20,11 +18,11 @@ const (
 )
 
 // persist calls attempt until it succeeds or fails for good. Each attempt has a step, which it fills in.
-// A *core.ModelError that is not passing comes back as it is.
-func (w *worker) persist(ctx context.Context, who string, attempt func(*core.Step) error) (*core.Step, error) {
+// prepare, unless nil, goes before each. A *core.ModelError that is not passing comes back as it is.
+func (w *worker) persist(ctx context.Context, who string, prepare func() error, attempt func(*core.Step) error) (*core.Step, error) {
 	for count := 1; ; count++ {
-		if len(w.unsaved) > 0 {
-			if err := w.save(ctx); err != nil {
+		if prepare != nil {
+			if err := prepare(); err != nil {
 				return nil, err
 			}
 		}
@@ -62,17 +60,15 @@ func (w *worker) persist(ctx context.Context, who string, attempt func(*core.Ste
 
 // ask gets one reply from the model, and records it.
 func (w *worker) ask(ctx context.Context, req *core.ModelRequest) (reply core.ModelReply, step *core.Step, err error) {
-	prices, err := read(ctx, w, func(r store.Reader) (*priceList, error) { return w.prices.Get(r, struct{}{}) })
-	if err != nil {
-		return reply, nil, err
-	}
-	step, err = w.persist(ctx, "provider "+w.provider.Name, func(step *core.Step) (err error) {
+	step, err = w.persist(ctx, "provider "+w.provider.Name, func() error { return w.reserve(ctx, req) }, func(step *core.Step) (err error) {
 		draft := w.Store.Feed.StartDraft(w.session.ID, w.id, w.lastStep)
 		defer draft.End()
 		reply, err = w.complete(ctx, w.provider, req, draft.Write)
 		w.run.Model = cmp.Or(reply.Model, req.Model)
 		step.Model, step.InputTokens, step.OutputTokens = w.run.Model, reply.Usage.Input, reply.Usage.Output
-		step.Cost = cmp.Or(prices.of(reply.Model), prices.of(req.Model)).Cost(reply.Usage)
+		// Without the database the cost is unknown, which must not lose the answer.
+		price, _ := w.budgets.Price(w.Store.Read(context.WithoutCancel(ctx)), reply.Model, req.Model)
+		step.Cost = price.Cost(reply.Usage)
 		return err
 	})
 	if err == nil {
@@ -110,16 +106,3 @@ func (r *Runner) AskOnce(ctx context.Context, provider *core.Provider, model, sy
 	req.System, req.Turns = system, []core.Turn{{Role: core.FromUser, Text: question}}
 	return r.complete(ctx, provider, req, func(string) {})
 }
-
-type priceList map[string]*core.Price
-
-func loadPrices(r store.Reader, _ struct{}) (*priceList, error) {
-	prices, err := r.Prices()
-	list := priceList{}
-	for _, price := range prices {
-		list[price.Model] = price
-	}
-	return &list, err
-}
-
-func (list priceList) of(model string) *core.Price { return list[strings.ToLower(model)] }

@@ -36,7 +36,7 @@ func (w *worker) delegate(ctx context.Context) error {
 		}
 	}
 	var reply core.ModelReply
-	step, err := w.persist(ctx, "the outside agent", func(*core.Step) (err error) {
+	step, err := w.persist(ctx, "the outside agent", nil, func(*core.Step) (err error) {
 		// Its text is one draft, whatever steps are stored meanwhile.
 		h := &host{worker: w, ctx: ctx, draft: w.Store.Feed.StartDraft(w.session.ID, w.id, w.lastStep)}
 		defer h.draft.End()

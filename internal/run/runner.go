@@ -14,6 +14,7 @@ import (
 
 	"github.com/jonboulle/clockwork"
 
+	"rouse/internal/budget"
 	"rouse/internal/core"
 	"rouse/internal/program"
 	"rouse/internal/store"
@@ -40,14 +41,15 @@ type Options struct {
 // Runner owns this process's running runs.
 type Runner struct {
 	Options
-	owner     string
-	agents    *store.Cache[core.ID, core.Agent]
-	providers *store.Cache[core.ID, core.Provider]
-	skills    *store.Cache[core.ID, core.Skill]
-	jobs      *store.Cache[core.ID, core.Job]
-	servers   *store.Cache[string, core.ToolServer]
-	prices    *store.Cache[struct{}, priceList]
-	saves     *store.Batch[*save]
+	owner   string
+	agents  *store.Cache[core.ID, core.Agent]
+	budgets *budget.Keeper
+	// settled wakes a worker that waits for room in a budget.
+	settled chan struct{}
+	skills  *store.Cache[core.ID, core.Skill]
+	jobs    *store.Cache[core.ID, core.Job]
+	servers *store.Cache[string, core.ToolServer]
+	saves   *store.Batch[*save]
 
 	mu       sync.Mutex
 	working  map[core.ID]*worker
@@ -66,16 +68,10 @@ var (
 func New(opts Options) *Runner {
 	r := &Runner{Options: opts, owner: rand.Text()[:12], working: map[core.ID]*worker{}}
 	r.agents = store.NewCache(store.Get[core.Agent])
-	r.providers = store.NewCache(func(reader store.Reader, id core.ID) (*core.Provider, error) {
-		if id == 0 {
-			return reader.DefaultProvider()
-		}
-		return store.Get[core.Provider](reader, id)
-	})
 	r.skills = store.NewCache(store.Get[core.Skill])
 	r.jobs = store.NewCache(store.Get[core.Job])
 	r.servers = store.NewCache(store.Reader.ToolServerNamed)
-	r.prices = store.NewCache(loadPrices)
+	r.budgets, r.settled = budget.New(), make(chan struct{}, 64)
 	r.saves = store.NewBatch(opts.Store, r.applySaves)
 	opts.Store.OnWake(r.fillSlots)
 	return r
@@ -83,6 +79,10 @@ func New(opts Options) *Runner {
 
 func (r *Runner) fillSlots(tx *store.Tx, agents []core.ID) error {
 	running, err := tx.Running(agents)
+	if err != nil {
+		return err
+	}
+	settings, err := r.budgets.Settings(tx.Reader)
 	if err != nil {
 		return err
 	}
@@ -94,13 +94,16 @@ func (r *Runner) fillSlots(tx *store.Tx, agents []core.ID) error {
 		if err != nil {
 			return err
 		}
-		if agent.State != core.AgentActive {
+		if agent.State != core.AgentActive || settings.Paused {
 			reason := agent.Label() + " was switched off before this run's turn; activate it, then use release_runs"
+			if settings.Paused {
+				reason = "the server was paused before this run's turn; use resume_server, then release_runs"
+			}
 			if err := tx.HoldQueue(id, reason); err != nil {
 				return err
 			}
 		}
-		if free := agent.MaxConcurrentRuns - running[id]; free > 0 && !draining {
+		if free := agent.MaxConcurrentRuns - running[id]; free > 0 && !draining && !settings.Paused {
 			if err := r.claim(tx, agent, free); err != nil {
 				return err
 			}
@@ -114,7 +117,7 @@ func (r *Runner) claim(tx *store.Tx, agent *core.Agent, count int) error {
 	if err != nil || len(runs) == 0 {
 		return err
 	}
-	provider, err := r.providers.Get(tx.Reader, agent.ProviderID)
+	provider, err := r.budgets.Provider(tx.Reader, agent)
 	if err != nil {
 		return err
 	}

@@ -66,7 +66,7 @@ func (w *worker) gatherTools(ctx context.Context) (*toolset, error) {
 			return nil, err
 		}
 		var specs []core.ToolSpec
-		_, err = w.persist(ctx, "tool server "+name, func(*core.Step) (err error) {
+		_, err = w.persist(ctx, "tool server "+name, nil, func(*core.Step) (err error) {
 			limited, cancel := w.toolDeadline(ctx)
 			defer cancel()
 			if specs, err = w.Toolbox.List(limited, server); err != nil {

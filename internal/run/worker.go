@@ -67,6 +67,11 @@ func (w *worker) work(ctx context.Context) {
 	case ended:
 		w.run.Status, w.run.Reason = end.status, end.reason
 	case errors.Is(err, errLost):
+		// The save cannot change the run, but it charges what was spent.
+		if len(w.unsaved) > 0 && w.run.InputTokens > 0 {
+			w.run.Epoch = -1
+			_ = w.save(ctx)
+		}
 		return
 	case errors.Is(err, errShutdown) && w.agent.Kind == core.AgentExternal:
 		w.run.Status, w.run.Reason = core.RunFailed, "a restart"+cutOffOutside
@@ -85,6 +90,8 @@ func (w *worker) work(ctx context.Context) {
 		w.logEnd(&w.run)
 	case w.run.Status == core.RunNeedsConfirmation:
 		w.logWait()
+	case w.run.Status == core.RunHeld:
+		w.Log.Warn("run held", "run", w.id, "session", w.session.ID, "agent", w.agent.ID, "reason", w.run.Reason)
 	}
 }
 
@@ -120,6 +127,8 @@ type save struct {
 	worker *worker
 	stored core.Run
 	saved  bool
+	// reserve, if set, is asked for once the run is saved.
+	reserve *reservation
 }
 
 func (r *Runner) applySaves(tx *store.Tx, saves []*save) (err error) {
@@ -127,17 +136,21 @@ func (r *Runner) applySaves(tx *store.Tx, saves []*save) (err error) {
 		s.stored = s.worker.run
 		if s.saved, err = tx.SaveRun(&s.stored, s.worker.unsaved...); err == nil && s.saved && s.stored.CompletedAt != 0 {
 			err = r.ended(tx, &s.stored)
+		} else if err == nil && s.saved && s.stored.Status == core.RunHeld && s.stored.ModelCalls == 0 {
+			err = tx.HoldDecision(&s.stored)
 		}
 		if err != nil {
 			return err
 		}
 	}
-	return nil
+	return r.applyReservations(tx, saves)
 }
 
 // save stores the run's progress. It tries once even if ctx has ended: what a model said is paid for.
-func (w *worker) save(ctx context.Context) error {
-	s, bytes := &save{worker: w}, len(w.run.Answer)
+func (w *worker) save(ctx context.Context) error { return w.saveAndReserve(ctx, nil) }
+
+func (w *worker) saveAndReserve(ctx context.Context, reserve *reservation) error {
+	s, bytes := &save{worker: w, reserve: reserve}, len(w.run.Answer)
 	for _, step := range w.unsaved {
 		bytes += len(step.Data.Text)
 		for _, image := range step.Images {

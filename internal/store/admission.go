@@ -79,7 +79,10 @@ func (tx *Tx) Admit(runs map[core.ID]int) error {
 	return err
 }
 
-// ForgetAdmissions drops the counts that are over an hour old.
+// ForgetAdmissions drops the counts that no limit looks at any more.
 func (tx *Tx) ForgetAdmissions() error {
+	if err := tx.db().Exec("DELETE FROM rate_marks WHERE expires_at <= ?", tx.Now).Error; err != nil {
+		return err
+	}
 	return tx.db().Exec("DELETE FROM admissions WHERE second <= ?", tx.hourAgo()).Error
 }

@@ -1,7 +1,7 @@
 package store
 
 import (
-	"database/sql"
+	"slices"
 	"strings"
 
 	"gorm.io/gorm"
@@ -17,7 +17,10 @@ func (tx *Tx) AddEvent(event *core.Event) {
 }
 
 // AddDecision stores a decision.
-func (tx *Tx) AddDecision(decision *core.Decision) { buffer(tx, decision) }
+func (tx *Tx) AddDecision(decision *core.Decision) {
+	buffer(tx, decision)
+	tx.tally(Hour, tx.Now, decision.AgentID, TallyEvents+string(decision.Outcome), 1)
+}
 
 // EventFilter selects events. Zero values select all. AgentID and Outcome must hold for the same decision.
 type EventFilter struct {
@@ -26,34 +29,56 @@ type EventFilter struct {
 	NodeID      core.ID
 	Outcome     core.Outcome
 	Search      string
+	From, To    core.Time
+	// ConnectorIDs, unless nil, also selects only webhooks that are not replays.
+	ConnectorIDs []core.ID
 }
 
 var likeEscaper = strings.NewReplacer(`\`, `\\`, "%", `\%`, "_", `\_`)
 
 // Events gives a page of the event log.
 func (r Reader) Events(filter EventFilter, window Window) (*Page[core.Event], error) {
+	column, list := r.eventList(filter)
+	return page[core.Event](r, window, column, list)
+}
+
+// EventIDs gives the ids of the newest events, oldest first.
+func (r Reader) EventIDs(filter EventFilter, limit int) (ids []core.ID, err error) {
+	column, list := r.eventList(filter)
+	err = list().Order(column+" DESC").Limit(limit).Pluck(column, &ids).Error
+	slices.Reverse(ids)
+	return ids, err
+}
+
+// EventsByID gives the events that exist, oldest first.
+func (r Reader) EventsByID(ids []core.ID) ([]*core.Event, error) {
+	return find[core.Event](r.among("id", "id")(ids))
+}
+
+func (r Reader) eventList(filter EventFilter) (column string, list func() *gorm.DB) {
 	decided := core.Decision{AgentID: filter.AgentID, NodeID: filter.NodeID, Outcome: filter.Outcome}
 	byDecision := decided != core.Decision{}
-	column := "events.id"
-	if byDecision {
+	if column = "events.id"; byDecision {
 		column = "decisions.event_id"
 	}
-	return page[core.Event](r, window, column, func() *gorm.DB {
+	id, _ := core.ParseID(filter.Search)
+	conditions := slices.DeleteFunc([]condition{
+		{filter.ConnectorID != 0, "events.connector_id = ?", filter.ConnectorID},
+		{filter.ConnectorIDs != nil, "events.connector_id IN ? AND events.replay_of IS NULL", filter.ConnectorIDs},
+		{filter.From != 0, "events.received_at >= ?", filter.From},
+		{filter.To != 0, "events.received_at <= ?", filter.To},
+		{filter.Search != "", r.searchClause(), map[string]any{"text": "%" + likeEscaper.Replace(core.CleanText(filter.Search)) + "%", "id": int64(id)}},
+	}, func(c condition) bool { return !c.wanted })
+	return column, func() *gorm.DB {
 		query := r.db().Model(&core.Event{})
 		if byDecision {
 			query = r.db().Model(&core.Decision{}).Where(&decided).Distinct(column)
-			if filter.ConnectorID != 0 || filter.Search != "" {
+			if len(conditions) > 0 {
 				query = query.Joins("JOIN events ON events.id = decisions.event_id")
 			}
 		}
-		if filter.ConnectorID != 0 {
-			query = query.Where("events.connector_id = ?", filter.ConnectorID)
-		}
-		if filter.Search != "" {
-			query = query.Where(r.searchClause(), sql.Named("text", "%"+likeEscaper.Replace(core.CleanText(filter.Search))+"%"))
-		}
-		return query
-	})
+		return where(query, conditions)
+	}
 }
 
 func (r Reader) searchClause() string {
@@ -61,7 +86,7 @@ func (r Reader) searchClause() string {
 	if r.store.postgres {
 		like = ` ILIKE @text `
 	}
-	return strings.ReplaceAll(`(events.delivery_id~OR events.path~OR events.headers~OR events.query~
+	return strings.ReplaceAll(`(events.id = @id OR events.delivery_id~OR events.path~OR events.headers~OR events.query~
 		OR EXISTS (SELECT 1 FROM bodies WHERE bodies.event_id = events.id AND bodies.content~)
 		OR EXISTS (SELECT 1 FROM decisions d WHERE d.event_id = events.id AND d.reason~))`, "~", like)
 }

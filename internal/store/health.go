@@ -30,3 +30,6 @@ func (r Reader) LastDelivery(connector core.ID) (core.Time, error) {
 	}
 	return event.ReceivedAt, nil
 }
+
+// Healths gives the health of every SLACK connector.
+func (r Reader) Healths() ([]*core.ConnectorHealth, error) { return find[core.ConnectorHealth](r.db()) }

@@ -143,3 +143,19 @@ func Newest[T any](r Reader) (id core.ID, err error) {
 
 // Context is the context that the reader was made with.
 func (r Reader) Context() context.Context { return r.ctx }
+
+// condition is a part of a WHERE clause that a filter may want.
+type condition struct {
+	wanted bool
+	text   string
+	value  any
+}
+
+func where(query *gorm.DB, conditions []condition) *gorm.DB {
+	for _, c := range conditions {
+		if c.wanted {
+			query = query.Where(c.text, c.value)
+		}
+	}
+	return query
+}

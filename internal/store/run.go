@@ -28,18 +28,29 @@ func (tx *Tx) SaveRun(run *core.Run, steps ...*core.Step) (saved bool, err error
 	if len(tx.rows[tableOf[core.Run]()]) > 0 {
 		tx.flush()
 	}
-	result := tx.conn.Exec(`UPDATE runs SET epoch = epoch + 1, status = ?, owner = ?, lease_until = ?, crashes = ?,
+	result := tx.conn.Exec(`UPDATE runs SET epoch = epoch + 1, status = ?, held_for = ?, reserved_tokens = 0, reserved_cost = 0,
+		owner = ?, lease_until = ?, crashes = ?,
 		started_at = ?, completed_at = ?, model_calls = ?, input_tokens = ?, output_tokens = ?, tool_calls = ?, cost = ?,
 		model = ?, verdict = ?, reason = ?, answer = ?
 		WHERE id = ? AND epoch = ?`,
-		run.Status, run.Owner, run.LeaseUntil, run.Crashes, run.StartedAt, run.CompletedAt, run.ModelCalls,
+		run.Status, run.HeldFor, run.Owner, run.LeaseUntil, run.Crashes, run.StartedAt, run.CompletedAt, run.ModelCalls,
 		run.InputTokens, run.OutputTokens, run.ToolCalls, run.Cost,
 		core.CleanText(run.Model), run.Verdict, core.CleanText(run.Reason), core.CleanText(run.Answer),
 		run.ID, run.Epoch)
+	// A call is paid for even if its run was stopped meanwhile.
+	for _, step := range steps {
+		tx.Charge(run.AgentID, step)
+	}
 	if result.Error != nil || result.RowsAffected == 0 {
 		return false, result.Error
 	}
 	run.Epoch++
+	if closing != "" {
+		tx.tally(Hour, tx.Now, run.AgentID, TallyRuns+string(run.Status), 1)
+	}
+	if run.Status == core.RunFailed && run.Source == core.SourceAPI {
+		tx.tally(Hour, tx.Now, run.AgentID, TallyFailedAPI, 1)
+	}
 	for _, step := range steps {
 		tx.AddStep(run, step)
 	}
@@ -62,23 +73,14 @@ type RunFilter struct {
 // Runs lists runs, newest first.
 func (r Reader) Runs(filter RunFilter) ([]*core.Run, error) {
 	query := r.db().Where("agent_id = ?", filter.AgentID).Order("id DESC").Limit(filter.Limit)
-	for _, condition := range []struct {
-		wanted bool
-		text   string
-		value  any
-	}{
+	return find[core.Run](where(query, []condition{
 		{filter.IDs != nil, "id IN ?", filter.IDs},
 		{len(filter.Statuses) > 0, "status IN ?", filter.Statuses},
 		{len(filter.Sources) > 0, "source IN ?", filter.Sources},
 		{filter.From != 0, "coalesce(started_at, created_at) >= ?", filter.From},
 		{filter.To != 0, "coalesce(started_at, created_at) <= ?", filter.To},
 		{filter.Before != 0, "id < ?", filter.Before},
-	} {
-		if condition.wanted {
-			query = query.Where(condition.text, condition.value)
-		}
-	}
-	return find[core.Run](query)
+	}))
 }
 
 // RunsOf gives each session's runs, oldest first.
@@ -89,4 +91,9 @@ func (r Reader) RunsOf(sessions []core.ID) (map[core.ID][]*core.Run, error) {
 // LastRun gives a session's newest run.
 func (r Reader) LastRun(session core.ID) (*core.Run, error) {
 	return first[core.Run](r.db().Where("session_id = ?", session).Order("id DESC"))
+}
+
+// RunsByID gives the runs that exist.
+func (r Reader) RunsByID(ids []core.ID) (map[core.ID][]*core.Run, error) {
+	return grouped(ids, func(run *core.Run) core.ID { return run.ID }, r.among("id", "id"))
 }

@@ -44,3 +44,19 @@ func (tx *Tx) Advance(triggers []core.ID, next core.Time) error {
 func (tx *Tx) DeleteTriggersOf(agent core.ID) error {
 	return tx.reconfigure().Exec("DELETE FROM triggers WHERE agent_id = ?", agent).Error
 }
+
+// RevisionsByID gives the revisions that exist.
+func (r Reader) RevisionsByID(ids []core.ID) (map[core.ID][]*core.Revision, error) {
+	return grouped(ids, func(revision *core.Revision) core.ID { return revision.ID }, r.among("id", "id"))
+}
+
+// Revise keeps a copy of a trigger's fields, and points the trigger at it.
+func (tx *Tx) Revise(t *core.Trigger) error {
+	t.RevisionID = NewID[core.Revision](tx)
+	return tx.db().Create(&core.Revision{ID: t.RevisionID, Type: t.Type, Fields: t.Fields}).Error
+}
+
+// Schedules gives the triggers that tick soonest. Agent 0 selects all.
+func (r Reader) Schedules(agent core.ID, limit int) ([]*core.Trigger, error) {
+	return find[core.Trigger](r.db().Where("next_fire_at IS NOT NULL").Where(&core.Trigger{AgentID: agent}).Order("next_fire_at, id").Limit(limit))
+}

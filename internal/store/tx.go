@@ -3,11 +3,15 @@ package store
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"maps"
+	"reflect"
 	"slices"
+	"strings"
 	"time"
 
 	"gorm.io/gorm"
+	"gorm.io/gorm/schema"
 
 	"rouse/internal/core"
 	"rouse/internal/feed"
@@ -32,6 +36,16 @@ type Tx struct {
 	woken       map[core.ID]bool
 	news        map[feed.Topic]bool
 	afterCommit []func()
+	// changed names the configuration that was changed, for the audit log.
+	changed []string
+
+	tallies map[tallyKey]float64
+	// charged is set while tallies holds spending.
+	charged bool
+	// These spare a batch from asking or saying the same thing twice.
+	spent     map[core.ID]core.Spending
+	reserved  map[core.ID]core.Spend
+	succeeded map[core.ID]bool
 }
 
 func (s *Store) transact(fn func(*Tx) error) error {
@@ -44,7 +58,10 @@ func (s *Store) transact(fn func(*Tx) error) error {
 		// The SQLite driver starts a goroutine for each statement whose context can end.
 		ctx = context.WithoutCancel(ctx)
 	}
-	tx := &Tx{rows: map[*table][]any{}, woken: map[core.ID]bool{}, news: map[feed.Topic]bool{}}
+	tx := &Tx{
+		rows: map[*table][]any{}, woken: map[core.ID]bool{}, news: map[feed.Topic]bool{}, tallies: map[tallyKey]float64{},
+		spent: map[core.ID]core.Spending{}, reserved: map[core.ID]core.Spend{}, succeeded: map[core.ID]bool{},
+	}
 	tx.Reader = Reader{store: s, ctx: ctx, tx: tx}
 	err := s.writes.WithContext(ctx).Transaction(func(conn *gorm.DB) error {
 		tx.conn = conn
@@ -77,6 +94,9 @@ func (tx *Tx) finish() error {
 			return err
 		}
 	}
+	if err := tx.flushTallies(); err != nil {
+		return err
+	}
 	lastIDs, err := json.Marshal(tx.lastIDs)
 	if err != nil {
 		return err
@@ -102,13 +122,25 @@ func NewID[T any](tx *Tx) core.ID {
 }
 
 // Create stores a piece of configuration.
-func (tx *Tx) Create(row any) error { return tx.reconfigure().Create(row).Error }
+func (tx *Tx) Create(row any) error { return tx.noted(tx.reconfigure().Create(row), "created") }
 
 // Save replaces a piece of configuration.
-func (tx *Tx) Save(row any) error { return tx.reconfigure().Select("*").Updates(row).Error }
+func (tx *Tx) Save(row any) error {
+	return tx.noted(tx.reconfigure().Select("*").Updates(row), "changed")
+}
 
 // Delete removes a piece of configuration.
-func (tx *Tx) Delete(row any) error { return tx.reconfigure().Delete(row).Error }
+func (tx *Tx) Delete(row any) error { return tx.noted(tx.reconfigure().Delete(row), "deleted") }
+
+func (tx *Tx) noted(done *gorm.DB, how string) error {
+	if done.Error != nil || done.Statement.ReflectValue.Kind() != reflect.Struct {
+		return done.Error
+	}
+	noun := done.Statement.Schema
+	id, _ := noun.PrioritizedPrimaryField.ValueOf(tx.ctx, done.Statement.ReflectValue)
+	tx.changed = append(tx.changed, fmt.Sprintf("%s %s %v", how, strings.ReplaceAll(schema.NamingStrategy{}.ColumnName("", noun.Name), "_", " "), id))
+	return nil
+}
 
 // reconfigure outdates every cache, on every replica.
 func (tx *Tx) reconfigure() *gorm.DB {

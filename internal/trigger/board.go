@@ -2,6 +2,7 @@ package trigger
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 
 	"rouse/internal/core"
@@ -32,7 +33,16 @@ func (c *Compiled) readBoard() error {
 }
 
 func (c *Compiled) matchBoard(in *match.Input) (bool, string) {
-	rules := [][2]string{{"event.type", boardEvents[c.Type]}, {"event.columnId", c.Fields["column_id"]}}
+	for _, check := range c.boardChecks(in) {
+		if !check.Passed {
+			return false, check.Rule + ", but it is " + check.Found
+		}
+	}
+	return true, ""
+}
+
+func (c *Compiled) boardChecks(in *match.Input) (checks []match.Check) {
+	rules := [][2]string{{"event.boardId", c.BoardID}, {"event.type", boardEvents[c.Type]}, {"event.columnId", c.Fields["column_id"]}}
 	if c.Type == StatusChange {
 		// Webhooks call a status column "color"; the rest of monday.com's API calls it "status".
 		kind, known := in.Lookup("event.columnType")
@@ -46,11 +56,11 @@ func (c *Compiled) matchBoard(in *match.Input) (bool, string) {
 		if want == "" {
 			continue
 		}
-		if found, ok := in.Lookup(path); !ok {
-			return false, fmt.Sprintf("body.%s must be %q, but it is absent", path, want)
-		} else if !strings.EqualFold(strings.TrimSpace(found), want) {
-			return false, fmt.Sprintf("body.%s must be %q, but it is %q", path, want, core.Clip(found, 100))
+		check := match.Check{Rule: fmt.Sprintf("body.%s must be %q", path, want), Found: "absent"}
+		if found, ok := in.Lookup(path); ok {
+			check.Found, check.Passed = strconv.Quote(core.Clip(found, 100)), strings.EqualFold(strings.TrimSpace(found), want)
 		}
+		checks = append(checks, check)
 	}
-	return true, ""
+	return checks
 }

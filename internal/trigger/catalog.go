@@ -56,27 +56,28 @@ var Catalog = []*Type{
 		tickPrompt,
 		{"overlap", "skip (the default) leaves out a tick while the previous run is unfinished; allow runs it anyway.", true, nil},
 		{"catch_up", "How late a tick may still fire after downtime, such as 30m, 12h or 2d. Default: 1h.", true, nil},
+		expectRun,
 	}},
 	{Once, "Once, at a set time", "Wakes the agent one time.", []*Field{
 		{"at", "A time in the future, such as 2030-01-31T09:00:00Z. Without an offset it is read in timezone.", false, nil},
 		timezone,
 		tickPrompt,
 	}},
-	{Webhook, "When a webhook arrives", "Wakes the agent for each request to a path of a connector that passes the filter.", []*Field{
-		{"connector_id", "The id of a WEBHOOK connector.", false, nil},
-		{"path", "The path after the connector's URL, such as /ci-doctor; / for the URL itself.", false, []string{"connector_id"}},
-		{"filter", "Rules that must all hold, one a line or joined by and, such as \"build_status = failed\". Default: every event passes.", true, nil},
+	{Webhook, "When a webhook arrives", "Wakes the agent for each request to a path of a connector that passes the filter.", withGuards(
+		&Field{"connector_id", "The id of a WEBHOOK connector.", false, nil},
+		&Field{"path", "The path after the connector's URL, such as /ci-doctor; / for the URL itself.", false, []string{"connector_id"}},
+		&Field{"filter", "Rules that must all hold, one a line or joined by and, such as \"build_status = failed\". Default: every event passes.", true, nil},
 		eventPrompt,
-	}},
-	{StatusChange, "When a status changes", "Wakes the agent when a status column changes on a monday.com board.", []*Field{
+	)},
+	{StatusChange, "When a status changes", "Wakes the agent when a status column changes on a monday.com board.", withGuards(
 		boardID,
 		columnID,
-		{"status", "The new status's label, such as Done, in any letter case. Default: any status.", true, []string{"board_id"}},
+		&Field{"status", "The new status's label, such as Done, in any letter case. Default: any status.", true, []string{"board_id"}},
 		eventPrompt,
-	}},
-	{ColumnChange, "When a column changes", "Wakes the agent when a column's value changes on a monday.com board.", []*Field{boardID, columnID, eventPrompt}},
-	{ItemCreated, "When an item is created", "Wakes the agent when an item is added to a monday.com board.", []*Field{boardID, eventPrompt}},
-	{UpdateCreated, "When an update is posted", "Wakes the agent when someone posts an update on a monday.com board.", []*Field{boardID, eventPrompt}},
+	)},
+	{ColumnChange, "When a column changes", "Wakes the agent when a column's value changes on a monday.com board.", withGuards(boardID, columnID, eventPrompt)},
+	{ItemCreated, "When an item is created", "Wakes the agent when an item is added to a monday.com board.", withGuards(boardID, eventPrompt)},
+	{UpdateCreated, "When an update is posted", "Wakes the agent when someone posts an update on a monday.com board.", withGuards(boardID, eventPrompt)},
 }
 
 // Lookup gives the type with this block_reference_id, or nil.

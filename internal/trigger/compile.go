@@ -32,6 +32,7 @@ type Timetable interface {
 type Compiled struct {
 	*core.Trigger
 	Template *match.Template
+	Guards
 
 	// Ticks is nil for a trigger that waits for events.
 	Ticks       Timetable
@@ -71,10 +72,16 @@ func Compile(t *core.Trigger) (*Compiled, error) {
 	if c.Ticks != nil {
 		scope, prompt = match.Tick, defaultTickPrompt
 	}
+	if err := c.readGuards(scope); err != nil {
+		return nil, err
+	}
+	if c.Quiet > 0 {
+		prompt = "{events}"
+	}
 	if c.Template, err = match.ParseTemplate(cmp.Or(t.Fields["prompt"], prompt), scope); err != nil {
 		return nil, core.Invalid("prompt", "%v", err)
 	}
-	return c, nil
+	return c, c.checkGrouping()
 }
 
 // Match reports whether the trigger wants an event, or why not.

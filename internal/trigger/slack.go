@@ -19,13 +19,13 @@ const (
 )
 
 // Slack is not in the catalog, since a person must first set up credentials for it.
-var Slack = &Type{SlackMention, "When mentioned in Slack", "Wakes the agent for each mention of a Slack bot that passes the filter, and answers in the thread.", []*Field{
+var Slack = &Type{SlackMention, "When mentioned in Slack", "Wakes the agent for each mention of a Slack bot that passes the filter, and answers in the thread.", append([]*Field{
 	{"connector_id", "The id of a SLACK connector.", false, nil},
 	{"channel", "A channel's id or name, or * for every channel that the bot is in.", false, []string{"connector_id"}},
 	{"filter", "Rules that must all hold, such as \"message contains deploy\". Default: every mention passes.", true, nil},
 	{"prompt", "Text: a template for the prompt. Default: {message}.", true, nil},
 	{"continue_threads", "true (the default): mentions in one thread share a session. false: each opens its own.", true, nil},
-}}
+}, screenFields...)}
 
 // ErrSlackRoute is what monday.com's mutations say of a Slack route.
 func ErrSlackRoute(field string) error {

@@ -200,7 +200,7 @@ func TestChangesBindTheNextTick(t *testing.T) {
 	r.must(r.service.PauseTrigger(r.ctx, "1"))
 	assert.Regexp(t, "^PAUSED .*resume_trigger$", r.lookAt("09:00"))
 	r.must(r.service.ResumeTrigger(r.ctx, "1"))
-	require.NoError(t, r.service.DeactivateAgent(r.ctx, "1", nil))
+	require.NoError(t, r.service.DeactivateAgent(r.ctx, "1", nil, false))
 	assert.Regexp(t, "^PAUSED .*activate_agent$", r.lookAt("10:00"))
 	require.NoError(t, r.service.ActivateAgent(r.ctx, "1"))
 	assert.Empty(t, r.lookAt("10:30"), "paused ticks are not caught up")

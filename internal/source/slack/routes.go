@@ -72,7 +72,7 @@ func (d *door) candidates(m *mention) []dispatch.Candidate {
 	candidates := make([]dispatch.Candidate, len(routes))
 	for i, t := range routes {
 		if ok, reason := t.Match(in); !ok {
-			candidates[i] = dispatch.Decided(t.Trigger, core.Filtered, reason+gaps)
+			candidates[i] = dispatch.Filtered(t, reason+gaps)
 			continue
 		}
 		// An edit or a twin has another event_id, but the message's own ts.
@@ -102,8 +102,7 @@ func (d *door) noRoute(m *mention) string {
 // ByHand is a mention with this text that a person sends to one route. It has no thread to be answered in.
 func ByHand(t *trigger.Compiled, text string) *dispatch.Intake {
 	m := &mention{arrival: &arrival{channel: t.Channel}, channelName: t.Channel, text: text, body: "{}"}
-	c := dispatch.Wanted(t, m.input(), "", "fired by hand, past the filter")
-	c.ByHand = true
+	c := dispatch.ByHand(t, m.input(), "fired by hand, past the filter")
 	return &dispatch.Intake{Event: core.Event{Source: core.SourceMention}, Candidates: []dispatch.Candidate{c}}
 }
 

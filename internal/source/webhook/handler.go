@@ -15,7 +15,6 @@ import (
 	"rouse/internal/core"
 	"rouse/internal/dispatch"
 	"rouse/internal/inflow"
-	"rouse/internal/match"
 	"rouse/internal/source/webhook/sender"
 	"rouse/internal/store"
 )
@@ -113,9 +112,9 @@ func (h *Handler) receive(w http.ResponseWriter, r *http.Request) ([]byte, error
 		event, err := h.slack.Receive(ctx, d.ID, body)
 		return receipt(event), err
 	}
-	in.Body, in.Event.DeliveryID = delivery.Body, delivery.ID
+	in.Body, in.Event.IsJSON, in.Event.DeliveryID = delivery.Body, delivery.JSON, delivery.ID
 	in.Event.Headers, in.Event.Query = core.Object(delivery.Headers), core.Object(delivery.Query)
-	input := &match.Input{Body: delivery.Body, JSON: delivery.JSON, Headers: delivery.Headers, Query: delivery.Query, Method: r.Method, Path: path}
+	input := inputOf(delivery, r.Method, path)
 	err = h.dispatcher.Submit(ctx, in, func(r store.Reader) ([]dispatch.Candidate, error) {
 		d, err := h.door(r, connector)
 		switch {

@@ -42,6 +42,14 @@ func loadDoor(r store.Reader, id core.ID) (*door, error) {
 	return d, err
 }
 
+// doorOf gives a door with only one trigger behind it.
+func doorOf(t *trigger.Compiled) *door {
+	if t.BoardID != "" {
+		return &door{boards: map[string][]*trigger.Compiled{t.BoardID: {t}}}
+	}
+	return &door{routes: map[string][]*trigger.Compiled{strings.ToLower(t.Path): {t}}, paths: t.Path}
+}
+
 func compileBy(r store.Reader, filter store.TriggerFilter, key func(*trigger.Compiled) string) (map[string][]*trigger.Compiled, error) {
 	triggers, err := dispatch.Triggers(r, filter)
 	byKey := map[string][]*trigger.Compiled{}
@@ -76,11 +84,7 @@ func (d *door) candidates(in *match.Input, deliveryID string) []dispatch.Candida
 	}
 	candidates := make([]dispatch.Candidate, len(triggers))
 	for i, t := range triggers {
-		if ok, reason := t.Match(in); ok {
-			candidates[i] = dispatch.Wanted(t, in, deliveryID, "the event matched the trigger")
-		} else {
-			candidates[i] = dispatch.Decided(t.Trigger, core.Filtered, reason)
-		}
+		candidates[i] = dispatch.Judge(t, in, deliveryID)
 	}
 	return candidates
 }
@@ -99,7 +103,6 @@ func (d *door) noRoute(path, board string) string {
 // ByHand is an event with this body that a person sends to one trigger, with no signature.
 func ByHand(t *trigger.Compiled, body string, isJSON bool) *dispatch.Intake {
 	in := &match.Input{Body: body, JSON: isJSON, Method: "POST", Path: trigger.CleanPath(t.Path)}
-	c := dispatch.Wanted(t, in, "", "fired by hand, past the filter")
-	c.ByHand = true
+	c := dispatch.ByHand(t, in, "fired by hand, past the filter")
 	return &dispatch.Intake{Event: core.Event{Source: core.SourceAutomation, Method: in.Method, Path: in.Path}, Candidates: []dispatch.Candidate{c}}
 }

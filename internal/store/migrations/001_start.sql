@@ -9,6 +9,16 @@ CREATE TABLE meta (
 );
 INSERT INTO meta VALUES (1, 1, '{}', '');
 
+CREATE TABLE settings (
+  id INTEGER PRIMARY KEY,
+  paused BOOLEAN NOT NULL,
+  tokens_per_day INTEGER NOT NULL,
+  tokens_per_month INTEGER NOT NULL,
+  cost_per_day REAL NOT NULL,
+  cost_per_month REAL NOT NULL
+);
+INSERT INTO settings VALUES (1, FALSE, 0, 0, 0, 0);
+
 CREATE TABLE tokens (
   id INTEGER PRIMARY KEY,
   name TEXT NOT NULL,
@@ -40,6 +50,10 @@ CREATE TABLE agents (
   runs_per_hour INTEGER NOT NULL,
   max_output_tokens INTEGER NOT NULL,
   max_run_seconds INTEGER NOT NULL,
+  tokens_per_day INTEGER NOT NULL,
+  tokens_per_month INTEGER NOT NULL,
+  cost_per_day REAL NOT NULL,
+  cost_per_month REAL NOT NULL,
   max_steps INTEGER NOT NULL,
   max_tool_seconds INTEGER NOT NULL,
   max_tool_result_kb INTEGER NOT NULL,
@@ -148,6 +162,14 @@ CREATE TABLE triggers (
   connector_id INTEGER REFERENCES connectors,
   paused BOOLEAN NOT NULL,
   next_fire_at INTEGER,
+  revision_id INTEGER,
+  failures INTEGER NOT NULL,
+  retry_at INTEGER,
+  trials INTEGER NOT NULL,
+  event_due_at INTEGER,
+  run_due_at INTEGER,
+  last_failure TEXT NOT NULL,
+  trip_reason TEXT NOT NULL,
   reply_url TEXT NOT NULL,
   reply_secret TEXT NOT NULL,
   reply_connector_id INTEGER REFERENCES connectors,
@@ -159,6 +181,15 @@ CREATE INDEX triggers_by_agent ON triggers (agent_id, id);
 CREATE INDEX triggers_by_connector ON triggers (connector_id, id) WHERE connector_id IS NOT NULL;
 CREATE INDEX triggers_by_type ON triggers (type, id);
 CREATE INDEX triggers_due ON triggers (next_fire_at, id) WHERE next_fire_at IS NOT NULL;
+CREATE INDEX triggers_failing ON triggers (id) WHERE failures > 0;
+CREATE INDEX triggers_expecting_events ON triggers (event_due_at) WHERE event_due_at IS NOT NULL;
+CREATE INDEX triggers_expecting_runs ON triggers (run_due_at) WHERE run_due_at IS NOT NULL;
+
+CREATE TABLE revisions (
+  id INTEGER PRIMARY KEY,
+  type TEXT NOT NULL,
+  fields TEXT NOT NULL
+);
 
 CREATE TABLE events (
   id INTEGER PRIMARY KEY,
@@ -166,6 +197,8 @@ CREATE TABLE events (
   connector_id INTEGER,
   received_at INTEGER NOT NULL,
   size INTEGER NOT NULL,
+  is_json BOOLEAN NOT NULL,
+  replay_of INTEGER,
   method TEXT NOT NULL,
   path TEXT NOT NULL,
   delivery_id TEXT NOT NULL,
@@ -191,6 +224,7 @@ CREATE TABLE decisions (
   outcome TEXT NOT NULL,
   agent_id INTEGER,
   node_id INTEGER,
+  revision_id INTEGER,
   session_id INTEGER,
   run_id INTEGER,
   reason TEXT NOT NULL,
@@ -248,6 +282,9 @@ CREATE TABLE runs (
   epoch INTEGER NOT NULL,
   owner TEXT NOT NULL,
   lease_until INTEGER,
+  held_for TEXT NOT NULL,
+  reserved_tokens INTEGER NOT NULL,
+  reserved_cost REAL NOT NULL,
   crashes INTEGER NOT NULL,
   created_at INTEGER NOT NULL,
   started_at INTEGER,
@@ -296,9 +333,12 @@ CREATE INDEX attachments_by_run ON attachments (run_id, id);
 
 CREATE TABLE replies (
   id INTEGER PRIMARY KEY,
-  run_id INTEGER NOT NULL REFERENCES runs,
-  agent_id INTEGER NOT NULL,
-  node_id INTEGER NOT NULL,
+  run_id INTEGER REFERENCES runs,
+  agent_id INTEGER,
+  node_id INTEGER,
+  alert_id INTEGER,
+  alert_channel_id INTEGER,
+  closing BOOLEAN NOT NULL,
   delivery_id TEXT NOT NULL,
   state TEXT NOT NULL,
   round INTEGER NOT NULL,
@@ -312,3 +352,83 @@ CREATE TABLE replies (
 );
 CREATE INDEX replies_by_run ON replies (run_id, id);
 CREATE INDEX replies_by_state ON replies (state, id);
+CREATE INDEX replies_by_alert ON replies (alert_id) WHERE alert_id IS NOT NULL;
+
+CREATE TABLE event_groups (
+  id INTEGER PRIMARY KEY,
+  node_id INTEGER NOT NULL,
+  agent_id INTEGER NOT NULL,
+  key TEXT NOT NULL,
+  size INTEGER NOT NULL,
+  opened_at INTEGER NOT NULL,
+  due_at INTEGER NOT NULL,
+  "full" BOOLEAN NOT NULL,
+  rate_key TEXT NOT NULL,
+  thread TEXT NOT NULL,
+  frame TEXT NOT NULL
+);
+CREATE UNIQUE INDEX event_groups_open ON event_groups (node_id, key) WHERE NOT "full";
+CREATE INDEX event_groups_due ON event_groups (due_at, id);
+
+CREATE TABLE members (
+  group_id INTEGER NOT NULL REFERENCES event_groups,
+  event_id INTEGER NOT NULL,
+  position INTEGER NOT NULL,
+  received_at INTEGER NOT NULL,
+  claim_key TEXT NOT NULL,
+  item TEXT NOT NULL,
+  PRIMARY KEY (group_id, event_id)
+);
+
+CREATE TABLE rate_marks (
+  node_id INTEGER NOT NULL,
+  key TEXT NOT NULL,
+  expires_at INTEGER NOT NULL,
+  event_id INTEGER NOT NULL,
+  PRIMARY KEY (node_id, key, expires_at, event_id)
+) WITHOUT ROWID;
+
+-- Sums by hour for the figures, and by day and month for budgets.
+CREATE TABLE tallies (
+  period TEXT NOT NULL,
+  agent_id INTEGER NOT NULL,
+  name TEXT NOT NULL,
+  amount REAL NOT NULL,
+  PRIMARY KEY (period, agent_id, name)
+) WITHOUT ROWID;
+
+CREATE TABLE alert_channels (
+  id INTEGER PRIMARY KEY,
+  name TEXT NOT NULL,
+  url TEXT NOT NULL,
+  secret TEXT NOT NULL,
+  connector_id INTEGER REFERENCES connectors,
+  channel TEXT NOT NULL,
+  created_at INTEGER NOT NULL
+);
+
+CREATE TABLE alerts (
+  id INTEGER PRIMARY KEY,
+  key TEXT NOT NULL,
+  kind TEXT NOT NULL,
+  agent_id INTEGER,
+  node_id INTEGER,
+  connector_id INTEGER,
+  opened_at INTEGER NOT NULL,
+  sent_at INTEGER,
+  keep_until INTEGER,
+  closed_at INTEGER,
+  text TEXT NOT NULL
+);
+CREATE UNIQUE INDEX alerts_open ON alerts (key) WHERE closed_at IS NULL;
+CREATE INDEX alerts_by_key ON alerts (key, id);
+
+CREATE TABLE audit_entries (
+  id INTEGER PRIMARY KEY,
+  created_at INTEGER NOT NULL,
+  token_id INTEGER,
+  token_name TEXT NOT NULL,
+  operation TEXT NOT NULL,
+  changed TEXT,
+  arguments TEXT NOT NULL
+);
