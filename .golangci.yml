@@ -9,7 +9,7 @@ linters:
     misspell:
       ignore-rules: [cancelled]
     depguard:
-      # Imports go one way: cmd, server, graph, manage, sources and runs, dispatch, store, the pure packages, core.
+      # Imports go one way: cmd, server, graph and mcp, manage, sources and runs, dispatch, store, the pure packages, core.
       rules:
         gorm:
           files: ["!**/internal/store/**"]
@@ -20,12 +20,13 @@ linters:
           deny:
             - {pkg: rouse/server, desc: imports go down}
             - {pkg: rouse/graph, desc: imports go down}
-        graph:
-          files: ["**/graph/**", "!$test"]
+            - {pkg: rouse/internal/mcp, desc: imports go down}
+        transports:
+          files: ["**/graph/**", "**/internal/mcp/**", "!$test"]
           deny:
             - {pkg: rouse/server, desc: imports go down}
-            - {pkg: rouse/internal/dispatch, desc: resolvers go through manage}
-            - {pkg: rouse/internal/run, desc: resolvers go through manage}
+            - {pkg: rouse/internal/dispatch, desc: resolvers and tools go through manage}
+            - {pkg: rouse/internal/run, desc: resolvers and tools go through manage}
         workers:
           files: ["**/internal/source/**", "**/internal/run/**", "!$test"]
           deny:

@@ -9,6 +9,7 @@ import (
 	"github.com/vektah/gqlparser/v2/gqlerror"
 
 	"rouse/internal/core"
+	"rouse/internal/manage"
 )
 
 // Codes for failures that are not a mistake in an argument.
@@ -17,22 +18,10 @@ const (
 	codeBadRequest   core.Code = "BadRequest"
 	codeBadJSON      core.Code = "JsonParseException"
 	codeTooComplex   core.Code = "ComplexityException"
-	codeUnavailable  core.Code = "ServiceUnavailable"
-	codeInternal     core.Code = "InternalServerError"
 )
 
-// conceal logs a fault that is not the caller's, and gives an error that shows nothing of it.
 func (h *Handler) conceal(ctx context.Context, err error) error {
-	if _, mistake := errors.AsType[*core.Error](err); mistake {
-		return err
-	}
-	if ctx.Err() == nil {
-		h.log.Error("request failed", "error", err)
-	}
-	if errors.Is(err, core.ErrUnavailable) {
-		return &core.Error{Code: codeUnavailable, Message: "the database is not available just now; try again"}
-	}
-	return &core.Error{Code: codeInternal, Message: "a fault in Rouse; the server's log has the cause"}
+	return manage.Conceal(ctx, h.log, err)
 }
 
 // present gives every error a code. One that has none by now comes from reading an argument.

@@ -102,7 +102,7 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (h *Handler) admit(w http.ResponseWriter, r *http.Request) *http.Request {
 	switch token, err := h.service.Authenticate(r.Context(), r.Header.Get("Authorization")); {
 	case err != nil:
-		refuse(w, r, codeUnavailable, inflow.Refuse(http.StatusServiceUnavailable, "%v", h.conceal(r.Context(), errors.Join(core.ErrUnavailable, err))))
+		refuse(w, r, core.CodeUnavailable, inflow.Refuse(http.StatusServiceUnavailable, "%v", h.conceal(r.Context(), errors.Join(core.ErrUnavailable, err))))
 	case token == nil:
 		w.Header().Set("WWW-Authenticate", "Bearer")
 		refuse(w, r, codeUnauthorized, inflow.Refuse(http.StatusUnauthorized,

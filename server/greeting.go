@@ -10,7 +10,7 @@ import (
 // greeting is what a start prints: the addresses, a new admin token, and the demo's first steps.
 func (s *Server) greeting(ctx context.Context) (string, error) {
 	var text strings.Builder
-	fmt.Fprintf(&text, "Rouse is listening on %s\n  API         %[1]s/graphql (and /v2)\n  Playground  %[1]s/playground\n", s.URL)
+	fmt.Fprintf(&text, "Rouse is listening on %s\n  API         %[1]s/graphql (and /v2)\n  Playground  %[1]s/playground\n  MCP         %[1]s/mcp\n", s.URL)
 	if !s.config.Demo {
 		token, err := s.service.FirstAdminToken(ctx)
 		if token != nil {

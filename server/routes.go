@@ -10,6 +10,7 @@ import (
 
 	"rouse/graph"
 	"rouse/graph/view"
+	"rouse/internal/mcp"
 	"rouse/internal/source/webhook"
 )
 
@@ -24,6 +25,9 @@ func (s *Server) routes() http.Handler {
 	for _, path := range []string{"/graphql", "/graphql/{$}", "/v2", "/v2/{$}"} {
 		mux.Handle(path, shared(s.api))
 	}
+	tools := shared(mcp.NewHandler(s.service, graph.EnumValues, s.log))
+	mux.Handle(mcp.Path, tools)
+	mux.Handle(mcp.Path+"/{$}", tools)
 	mux.Handle(view.ImagePath+"{id}", shared(http.HandlerFunc(s.api.ServeImage)))
 	mux.Handle("GET /playground", playground.Handler("Rouse", "/graphql"))
 	mux.Handle("GET /{$}", http.RedirectHandler("playground", http.StatusFound))

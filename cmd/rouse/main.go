@@ -49,6 +49,7 @@ func main() {
 	context.AfterFunc(ctx, stop)
 	var cli struct {
 		Serve           serve           `cmd:"" help:"Run the server."`
+		MCP             mcpBridge       `cmd:"" name:"mcp" help:"Offer a running server's MCP tools on standard input and output."`
 		ResetAdminToken resetAdminToken `cmd:"" help:"Revoke the admin token that Rouse made, and print a new one."`
 	}
 	if len(os.Args) == 1 {

@@ -70,23 +70,6 @@ func (r *AgentRun) RunID() core.ID { return r.ID }
 // Summary is the answer.
 func (r *AgentRun) Summary() string { return r.Answer }
 
-// ShortSummary is the start of the answer.
-func (r *AgentRun) ShortSummary() string { return core.Headline(r.Answer, 140) }
-
-// OutcomeStatus sums up how the run ended.
-func (r *AgentRun) OutcomeStatus() string {
-	switch {
-	case r.CompletedAt == 0:
-		return ""
-	case r.Status == core.RunFailed:
-		return "failure"
-	case r.Status != core.RunCompleted:
-		return "stopped"
-	default:
-		return string(r.Verdict)
-	}
-}
-
 // OutcomeReason explains the status.
 func (r *AgentRun) OutcomeReason() string { return r.Reason }
 

@@ -16,8 +16,10 @@ const (
 	CodeInvalid   Code = "InvalidArgumentException"
 	CodeNotFound  Code = "ResourceNotFoundException"
 	CodeForbidden Code = "UserUnauthorizedException"
-	// CodeUpstream is Rouse's own.
-	CodeUpstream Code = "UpstreamException"
+	// These are Rouse's own.
+	CodeUpstream    Code = "UpstreamException"
+	CodeUnavailable Code = "ServiceUnavailable"
+	CodeInternal    Code = "InternalServerError"
 )
 
 // Error is a failure that the caller can act on. Its message is safe to show and says what would be right.

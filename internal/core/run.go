@@ -89,6 +89,23 @@ type Run struct {
 	Answer string
 }
 
+// ShortSummary is the start of the answer.
+func (r *Run) ShortSummary() string { return Headline(r.Answer, 140) }
+
+// OutcomeStatus sums up how the run ended.
+func (r *Run) OutcomeStatus() string {
+	switch {
+	case r.CompletedAt == 0:
+		return ""
+	case r.Status == RunFailed:
+		return "failure"
+	case r.Status != RunCompleted:
+		return "stopped"
+	default:
+		return string(r.Verdict)
+	}
+}
+
 // Verdict says how a completed run went.
 type Verdict string
 
