@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"rouse/internal/apitest"
+	"rouse/internal/source/slack/slacktest"
 )
 
 // signed sends a delivery as a scheme's sender would: with its proof, and its id in the sender's own place.
@@ -22,6 +23,8 @@ func (h *harness) signed(scheme string, door apitest.Connector, id string, now t
 	url, stamp := door.URL, fmt.Sprint(now.Unix())
 	body := map[string]string{
 		"MONDAY": `{"event":{"triggerUuid":"` + id + `"}}`, "STRIPE": `{"id":"` + id + `"}`, "PAGERDUTY": `{"event":{"id":"` + id + `"}}`,
+		"SLACK": fmt.Sprintf(`{"type":"event_callback","event":{"type":"app_mention","user":"U0BOB","text":"Hi","channel":%q,"ts":"1.00000%s"}}`,
+			slacktest.Ops, id[len(id)-1:]),
 	}[scheme]
 	if body == "" {
 		body = fmt.Sprintf(`{"webhookTimestamp":%d}`, now.UnixMilli())
@@ -32,8 +35,8 @@ func (h *harness) signed(scheme string, door apitest.Connector, id string, now t
 		return sum.Sum(nil)
 	}
 	standard := func(prefix string) []string {
-		key, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(door.Secret, "whsec_"))
-		require.NoError(h.t, err)
+		// Other schemes' secrets are no keys, and their senders make no use of this.
+		key, _ := base64.StdEncoding.DecodeString(strings.TrimPrefix(door.Secret, "whsec_"))
 		sum := base64.StdEncoding.EncodeToString(mac(string(key), id+"."+stamp+"."))
 		return []string{prefix + "-id", id, prefix + "-timestamp", stamp, prefix + "-signature", "v1," + sum}
 	}
@@ -55,6 +58,7 @@ func (h *harness) signed(scheme string, door apitest.Connector, id string, now t
 		"ALERTMANAGER":      {"Authorization", "Bearer " + door.Secret, "Idempotency-Key", id},
 		"JIRA":              {"X-Hub-Signature", "sha256=" + sum, "X-Atlassian-Webhook-Identifier", id},
 		"BITBUCKET":         {"X-Hub-Signature", "sha256=" + sum, "X-Request-UUID", id},
+		"SLACK":             slacktest.Signature(door.Secret, body, now),
 	}[scheme]
 	require.True(h.t, known, "this test cannot sign for %s yet", scheme)
 	if scheme == "MONDAY" {
@@ -71,10 +75,14 @@ func (h *harness) rotate(door apitest.Connector, arguments string) apitest.Conne
 
 func TestEverySchemeTakesADeliveryOnceAndOverlapsItsSecrets(t *testing.T) {
 	clock := newClock()
-	h := start(t, clock.use)
+	w := startSlack(t, false, clock.use)
+	h := w.harness
 	agent, schemes := h.dryAgent(), schema.Types["SignatureScheme"].EnumValues
 	for _, scheme := range schemes {
-		old := h.Connector(scheme.Name)
+		old := apitest.Connector{ID: w.door.ID, URL: w.hookURL(), Secret: slacktest.SigningSecret}
+		if scheme.Name != "SLACK" {
+			old = h.Connector(scheme.Name)
+		}
 		h.route(old, agent, vars{})
 		send := func(door apitest.Connector, id string) apitest.Response {
 			return h.signed(scheme.Name, door, id, clock.Now())
