@@ -12,6 +12,7 @@ import (
 
 	"rouse/internal/core"
 	"rouse/internal/store"
+	"rouse/internal/trigger"
 )
 
 const minAdminToken = 16
@@ -27,6 +28,19 @@ func (d Database) options(clock clockwork.Clock) store.Options {
 	return store.Options{Dir: d.Data, URL: strings.TrimSpace(d.DatabaseURL), SecretKey: d.SecretKey, Clock: clock}
 }
 
+// Options say where the store is, with the real clock.
+func (d Database) Options() store.Options { return d.options(clockwork.NewRealClock()) }
+
+// Span is a length of time that may be written in days.
+type Span time.Duration
+
+// UnmarshalText reads a span such as 30d or 12h.
+func (s *Span) UnmarshalText(text []byte) error {
+	d, err := trigger.ParseDuration("", string(text))
+	*s = Span(d)
+	return err
+}
+
 // Config is a server's settings. The tags make each a flag of `rouse serve`.
 type Config struct {
 	Addr string `default:"127.0.0.1:8080" help:"Address to listen on."`
@@ -36,6 +50,8 @@ type Config struct {
 	CORSOrigins     []string      `name:"cors-origins" placeholder:"ORIGIN" help:"Web origins whose pages may call the API."`
 	ModelTimeout    time.Duration `default:"5m" help:"How long a model may send nothing before its call is tried again."`
 	ShutdownTimeout time.Duration `default:"5s" help:"How long runs may go on after SIGTERM before they are queued for the next start."`
+	KeepEvents      Span          `default:"30d" placeholder:"30d" help:"How long events are kept; 0 is for ever."`
+	KeepSessions    Span          `default:"0" placeholder:"0" help:"How long finished sessions are kept, such as 90d; 0 is for ever."`
 	Demo            bool          `help:"Put two example agents into an empty database, and show how to wake them."`
 	AdminToken      core.Secret   `kong:"-"`
 	// Clock is for tests. Nil is the real one.

@@ -15,7 +15,6 @@ import (
 	"time"
 
 	"github.com/go-co-op/gocron/v2"
-	"github.com/jonboulle/clockwork"
 
 	"rouse/graph"
 	"rouse/internal/core"
@@ -169,7 +168,7 @@ func (s *Server) Stop() error {
 
 // ResetAdminToken replaces the admin token that Rouse made. The server may be running.
 func ResetAdminToken(ctx context.Context, database Database) (text string, err error) {
-	options := database.options(clockwork.NewRealClock())
+	options := database.Options()
 	options.Guest = true
 	s, err := store.Open(ctx, options)
 	if err != nil {

@@ -16,7 +16,7 @@ import (
 // startTimers starts the few jobs that look at the database. No schedule has a job of its own.
 func (s *Server) startTimers() (err error) {
 	clock := s.config.Clock
-	if s.timers, err = gocron.NewScheduler(gocron.WithClock(clock), gocron.WithLocation(time.UTC), gocron.WithStopTimeout(lastWords)); err != nil {
+	if s.timers, err = gocron.NewScheduler(gocron.WithClock(steadyClock{clock, clock.Now()}), gocron.WithLocation(time.UTC), gocron.WithStopTimeout(lastWords)); err != nil {
 		return err
 	}
 	add := func(name string, when gocron.JobDefinition, job func(context.Context) error, options ...gocron.JobOption) error {
@@ -42,9 +42,19 @@ func (s *Server) startTimers() (err error) {
 		add("sweep runs", gocron.DurationJob(run.SweepEvery), s.runner.Sweep),
 		add("follow the configuration", gocron.DurationJob(500*time.Millisecond),
 			func(ctx context.Context) error { return errors.Join(s.store.Refresh(ctx), s.slack.Follow(ctx)) }),
-		add("tidy up", gocron.DurationJob(time.Hour),
-			func(ctx context.Context) error { return s.store.Write(ctx, (*store.Tx).ForgetAdmissions) }),
+		add("tidy up", gocron.DurationJob(time.Hour), s.tidy, gocron.WithStartAt(gocron.WithStartImmediately())),
 	)
+	if s.store.Shared() {
+		err = errors.Join(err, add("share runs", gocron.DurationJob(run.ShareEvery), s.runner.Share))
+	}
 	s.timers.Start()
+	return err
+}
+
+func (s *Server) tidy(ctx context.Context) error {
+	events, sessions, err := s.store.Forget(ctx, store.Retention{Events: time.Duration(s.config.KeepEvents), Sessions: time.Duration(s.config.KeepSessions)})
+	if events+sessions > 0 {
+		s.log.Info("old records removed", "events", events, "sessions", sessions)
+	}
 	return err
 }

@@ -51,6 +51,7 @@ func main() {
 		Serve           serve           `cmd:"" help:"Run the server."`
 		MCP             mcpBridge       `cmd:"" name:"mcp" help:"Offer a running server's MCP tools on standard input and output."`
 		ResetAdminToken resetAdminToken `cmd:"" help:"Revoke the admin token that Rouse made, and print a new one."`
+		DataCommands    dataCommands    `embed:""`
 	}
 	if len(os.Args) == 1 {
 		os.Args = append(os.Args, "--help")

@@ -62,7 +62,7 @@ func (s *surveyor) found(topic string, alert core.Alert, format string, args ...
 
 // heldWork leaves out what a person's own switch held, and what a breaker's alert covers.
 func (s *surveyor) heldWork() error {
-	runs, err := s.FirstWaiting(core.RunHeld, core.HoldHourly, core.HoldBudget, core.HoldServerBudget, core.HoldCondition)
+	runs, err := s.FirstWaiting(core.RunHeld, core.HoldHourly, core.HoldBudget, core.HoldServerBudget, core.HoldCondition, core.HoldRestored)
 	for _, run := range runs {
 		alert := core.Alert{Kind: core.AlertHeldWork, AgentID: run.AgentID}
 		if run.HeldFor == core.HoldServerBudget {

@@ -74,6 +74,7 @@ const (
 	HoldServerBudget Hold = "server budget"
 	HoldCondition    Hold = "condition"
 	HoldBreaker      Hold = "breaker"
+	HoldRestored     Hold = "restored"
 	HoldSession      Hold = "session"
 )
 

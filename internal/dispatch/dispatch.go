@@ -67,6 +67,9 @@ type submission struct {
 
 // Dispatcher admits events.
 type Dispatcher struct {
+	// Refusal, if set before any use, is why every event that asks for a run records PAUSED.
+	Refusal string
+
 	store    *store.Store
 	log      *slog.Logger
 	agents   *store.Cache[core.ID, core.Agent]
@@ -158,6 +161,12 @@ func (d *Dispatcher) decide(tx *store.Tx, bids []*bid) (err error) {
 		if err != nil {
 			return err
 		}
+	}
+	if d.Refusal != "" {
+		for _, b := range bids {
+			b.decide(core.Paused, "%s", d.Refusal)
+		}
+		return nil
 	}
 	if err := admit(&desk{tx, d.budgets, tx, tx.Now}, bids); err != nil {
 		return err

@@ -2,10 +2,12 @@ package run
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"math"
 	"slices"
+	"time"
 
 	"rouse/internal/core"
 	"rouse/internal/store"
@@ -33,15 +35,13 @@ func (r *Runner) sweep(ctx context.Context, expiry core.Time) error {
 	if err := r.denyOverdue(ctx); err != nil {
 		return err
 	}
-	r.mu.Lock()
-	mine := maps.Clone(r.working)
-	r.mu.Unlock()
+	mine := r.snapshot()
 	reader := r.Store.Read(ctx)
 	waiting, err := reader.AgentsWithQueue()
 	if err != nil {
 		return err
 	}
-	if expired, err := reader.ExpiredRuns(expiry); err != nil || len(expired)+len(waiting)+len(mine) == 0 {
+	if expired, err := reader.ExpiredRuns(expiry); err != nil || len(expired)+len(waiting)+len(mine) == 0 && !r.Store.Shared() {
 		return err
 	}
 	var held []core.ID
@@ -50,21 +50,29 @@ func (r *Runner) sweep(ctx context.Context, expiry core.Time) error {
 		if held, err = tx.RenewLeases(r.owner, slices.Collect(maps.Keys(mine))); err != nil {
 			return err
 		}
-		for _, agent := range waiting {
-			tx.Wake(agent)
+		if err := errors.Join(r.attend(tx), r.requeueExpired(tx, expiry)); err != nil {
+			return err
 		}
-		return r.requeueExpired(tx, expiry)
+		// What has waited until now is taken whatever the shares, which may count on a replica that has died.
+		return r.fill(tx, waiting, math.MaxInt)
 	})
-	if err != nil {
-		return err
+	if err == nil {
+		dropLost(mine, held)
 	}
-	for _, id := range held {
-		delete(mine, id)
+	return err
+}
+
+// attend tells the other replicas that this one takes work, and counts them.
+func (r *Runner) attend(tx *store.Tx) error {
+	r.mu.Lock()
+	draining := r.draining
+	r.mu.Unlock()
+	if draining || !r.Store.Shared() {
+		return nil
 	}
-	for _, w := range mine {
-		w.cancel(errLost)
-	}
-	return nil
+	replicas, err := tx.Attend(r.owner, tx.Now.Add(2*SweepEvery+time.Second))
+	tx.AfterCommit(func() { r.replicas.Store(int64(replicas)) })
+	return err
 }
 
 func (r *Runner) requeueExpired(tx *store.Tx, expiry core.Time) error {

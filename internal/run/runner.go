@@ -10,6 +10,7 @@ import (
 	"errors"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/jonboulle/clockwork"
@@ -51,6 +52,9 @@ type Runner struct {
 	servers *store.Cache[string, core.ToolServer]
 	saves   *store.Batch[*save]
 
+	// replicas counts the servers that are alive, this one included.
+	replicas atomic.Int64
+
 	mu       sync.Mutex
 	working  map[core.ID]*worker
 	draining bool
@@ -78,6 +82,15 @@ func New(opts Options) *Runner {
 }
 
 func (r *Runner) fillSlots(tx *store.Tx, agents []core.ID) error {
+	room, err := r.fairRoom(tx)
+	if err != nil {
+		return err
+	}
+	return r.fill(tx, agents, room)
+}
+
+// fill starts up to room of the agents' runs.
+func (r *Runner) fill(tx *store.Tx, agents []core.ID, room int) error {
 	running, err := tx.Running(agents)
 	if err != nil {
 		return err
@@ -103,23 +116,25 @@ func (r *Runner) fillSlots(tx *store.Tx, agents []core.ID) error {
 				return err
 			}
 		}
-		if free := agent.MaxConcurrentRuns - running[id]; free > 0 && !draining && !settings.Paused {
-			if err := r.claim(tx, agent, free); err != nil {
+		if free := min(agent.MaxConcurrentRuns-running[id], room); free > 0 && !draining && !settings.Paused {
+			claimed, err := r.claim(tx, agent, free)
+			if err != nil {
 				return err
 			}
+			room -= claimed
 		}
 	}
 	return nil
 }
 
-func (r *Runner) claim(tx *store.Tx, agent *core.Agent, count int) error {
+func (r *Runner) claim(tx *store.Tx, agent *core.Agent, count int) (int, error) {
 	runs, err := tx.NextRuns(agent.ID, count)
 	if err != nil || len(runs) == 0 {
-		return err
+		return 0, err
 	}
 	provider, err := r.budgets.Provider(tx.Reader, agent)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	ids := make([]core.ID, len(runs))
 	for i, run := range runs {
@@ -127,7 +142,7 @@ func (r *Runner) claim(tx *store.Tx, agent *core.Agent, count int) error {
 	}
 	sessions, err := tx.SessionsByID(ids)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	for _, run := range runs {
 		w := &worker{Runner: r, agent: agent, provider: provider, session: sessions[run.SessionID][0]}
@@ -138,12 +153,12 @@ func (r *Runner) claim(tx *store.Tx, agent *core.Agent, count int) error {
 		}
 		run.Status, run.Owner, run.Reason = core.RunRunning, r.owner, ""
 		if _, err := tx.SaveRun(run, started); err != nil {
-			return err
+			return 0, err
 		}
 		w.id, w.run, w.lastStep = run.ID, *run, started.ID
 		tx.AfterCommit(func() { r.start(w) })
 	}
-	return nil
+	return len(runs), nil
 }
 
 func (r *Runner) start(w *worker) {
@@ -215,7 +230,12 @@ func (r *Runner) Drain(ctx context.Context) {
 	r.draining = true
 	r.mu.Unlock()
 	// Workers that an earlier transaction claimed have all started once this one commits.
-	_ = r.Store.Write(ctx, func(*store.Tx) error { return nil })
+	_ = r.Store.Write(ctx, func(tx *store.Tx) (err error) {
+		if r.Store.Shared() {
+			_, err = tx.Attend(r.owner, tx.Now)
+		}
+		return err
+	})
 	defer context.AfterFunc(ctx, func() {
 		r.mu.Lock()
 		defer r.mu.Unlock()

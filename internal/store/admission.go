@@ -9,16 +9,17 @@ import (
 
 // Claim is an event's bid for the one session that a trigger opens for a key.
 type Claim struct {
-	NodeID  core.ID
-	Key     string
-	EventID core.ID
+	NodeID    core.ID
+	Key       string
+	EventID   core.ID
+	ClaimedAt core.Time
 }
 
 // Claim enters the bids, and sets the EventID of each to that of the event which holds its key.
 func (tx *Tx) Claim(claims []*Claim) error {
 	rows := make([]any, len(claims))
 	for i, claim := range claims {
-		claim.Key = core.CleanText(claim.Key)
+		claim.Key, claim.ClaimedAt = core.CleanText(claim.Key), tx.Now
 		rows[i] = claim
 	}
 	won, err := tx.insert(tableOf[Claim](), rows, "ON CONFLICT DO NOTHING")

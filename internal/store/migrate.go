@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"embed"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -17,7 +18,10 @@ var migrationFiles embed.FS
 
 var toPostgres = strings.NewReplacer(" INTEGER", " BIGINT", " REAL", " DOUBLE PRECISION", " BLOB", " BYTEA", " WITHOUT ROWID", "")
 
-func (s *Store) migrate(ctx context.Context) error {
+func (s *Store) migrate(ctx context.Context, opts Options) error {
+	if (opts.Guest || opts.Existing) && !s.writes.WithContext(ctx).Migrator().HasTable("meta") {
+		return errors.New("that is not a database of Rouse's")
+	}
 	pool, err := s.writes.DB()
 	if err != nil {
 		return err
@@ -51,6 +55,11 @@ func (s *Store) migrate(ctx context.Context) error {
 	}
 	if stored > known {
 		return fmt.Errorf("the database has format %d, and this rouse knows only formats up to %d; run a newer rouse", stored, known)
+	}
+	if opts.Guest && stored < known {
+		return fmt.Errorf("the database has format %d, and this rouse needs %d; use the rouse that the server runs", stored, known)
+	} else if opts.Guest {
+		return nil
 	}
 	if _, err := provider.Up(ctx); err != nil {
 		return fmt.Errorf("migrate the database: %w", err)

@@ -44,42 +44,55 @@ func (s *Store) Derive(purpose string) string {
 	return hex.EncodeToString(s.keys.derive("derived " + purpose)[:20])
 }
 
+func (s *Store) keyCheck(ctx context.Context) (check string, err error) {
+	err = s.writes.WithContext(ctx).Raw("SELECT key_check FROM meta").Scan(&check).Error
+	return check, err
+}
+
 // unlock loads the key and proves that it is the one the database was made with.
 func (s *Store) unlock(ctx context.Context, opts Options) error {
-	db := s.writes.WithContext(ctx)
-	var stored string
-	readCheck := func() error { return db.Raw("SELECT key_check FROM meta").Scan(&stored).Error }
-	if err := readCheck(); err != nil {
-		return err
-	}
-	key, origin := string(opts.SecretKey), "ROUSE_SECRET_KEY"
-	if key == "" {
-		origin = filepath.Join(opts.Dir, "secret.key")
-		var err error
-		if key, err = keyFile(origin, stored == ""); err != nil {
-			return err
-		}
-	}
-	if key = strings.TrimSpace(key); len(key) < minKeyLength {
-		return fmt.Errorf("the encryption key in %s needs at least %d characters", origin, minKeyLength)
-	}
-	s.keys.master = []byte(key)
-	check := hex.EncodeToString(s.keys.derive("key check"))
-	if err := db.Exec("UPDATE meta SET key_check = ? WHERE key_check = ''", check).Error; err != nil {
-		return err
-	}
-	if err := readCheck(); err != nil {
-		return err
-	}
-	if stored != check {
-		return fmt.Errorf("wrong encryption key: the one in %s is not the one this database was made with", origin)
-	}
-	block, err := aes.NewCipher(s.keys.derive("secrets at rest"))
+	stored, err := s.keyCheck(ctx)
 	if err != nil {
 		return err
 	}
-	s.keys.aead, err = cipher.NewGCMWithRandomNonce(block)
+	check, origin, err := s.loadKey(opts, stored == "")
+	if err != nil {
+		return err
+	}
+	if stored == "" {
+		// Of replicas that start together, the first decides.
+		if err := s.writes.WithContext(ctx).Exec("UPDATE meta SET key_check = ? WHERE key_check = ''", check).Error; err != nil {
+			return err
+		}
+		stored, err = s.keyCheck(ctx)
+	}
+	if err == nil && stored != check {
+		return fmt.Errorf("wrong encryption key: the one in %s is not the one this database was made with%s", origin, lostKeyAdvice)
+	}
 	return err
+}
+
+const lostKeyAdvice = "; if that is lost, `rouse reset-key` recovers all but the secrets"
+
+// loadKey fills the keyring, and gives the proof of its key and where that came from.
+func (s *Store) loadKey(opts Options, mayCreate bool) (check, origin string, err error) {
+	key, origin := string(opts.SecretKey), "ROUSE_SECRET_KEY"
+	if key == "" {
+		origin = filepath.Join(opts.Dir, "secret.key")
+		if key, err = keyFile(origin, mayCreate); err != nil {
+			return "", "", err
+		}
+	}
+	if key = strings.TrimSpace(key); len(key) < minKeyLength {
+		return "", "", fmt.Errorf("the encryption key in %s needs at least %d characters", origin, minKeyLength)
+	}
+	s.keys.master = []byte(key)
+	block, err := aes.NewCipher(s.keys.derive("secrets at rest"))
+	if err != nil {
+		return "", "", err
+	}
+	s.keys.aead, err = cipher.NewGCMWithRandomNonce(block)
+	return hex.EncodeToString(s.keys.derive("key check")), origin, err
 }
 
 func keyFile(path string, mayCreate bool) (string, error) {
@@ -88,7 +101,7 @@ func keyFile(path string, mayCreate bool) (string, error) {
 		return string(text), err
 	}
 	if !mayCreate {
-		return "", fmt.Errorf("this database's encryption key is missing: restore %s, or set ROUSE_SECRET_KEY as it was", path)
+		return "", fmt.Errorf("this database's encryption key is missing: restore %s, or set ROUSE_SECRET_KEY as it was%s", path, lostKeyAdvice)
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return "", err
@@ -129,7 +142,7 @@ func (sealed) Value(ctx context.Context, _ *schema.Field, _ reflect.Value, value
 
 func (sealed) Scan(ctx context.Context, field *schema.Field, row reflect.Value, stored any) error {
 	var text sql.NullString
-	if err := text.Scan(stored); err != nil || text.String == "" {
+	if err := text.Scan(stored); err != nil || text.String == "" || ctx.Value(keyringKey{}).(*keyring).aead == nil {
 		return err
 	}
 	box, err := base64.StdEncoding.DecodeString(text.String)

@@ -29,6 +29,9 @@ import (
 	"rouse/internal/feed"
 )
 
+// FileName is that of the SQLite database in its folder.
+const FileName = "rouse.db"
+
 // Options say where a store lives.
 type Options struct {
 	// Dir holds the SQLite file and the key file.
@@ -37,9 +40,13 @@ type Options struct {
 	URL string
 	// SecretKey stands in for the key file.
 	SecretKey core.Secret
-	// Guest opens a SQLite file beside the server that owns it, for a maintenance command.
+	// Guest opens a database that servers may be using, and so does not migrate it.
 	Guest bool
-	Clock clockwork.Clock
+	// Existing refuses to make a new database.
+	Existing bool
+	// Keyless leaves the key alone. Secrets then read as empty, so no configuration may be saved.
+	Keyless bool
+	Clock   clockwork.Clock
 }
 
 // Store is an open database.
@@ -79,27 +86,32 @@ func Open(ctx context.Context, opts Options) (_ *Store, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := s.migrate(ctx); err != nil {
+	if err := s.migrate(ctx, opts); err != nil {
 		return nil, err
 	}
-	if err := s.unlock(ctx, opts); err != nil {
-		return nil, err
+	if !opts.Keyless {
+		if err := s.unlock(ctx, opts); err != nil {
+			return nil, err
+		}
 	}
 	s.writer = startWriter(s)
 	return s, s.Refresh(ctx)
 }
 
 func (s *Store) openSQLite(opts Options) error {
-	path, err := filepath.Abs(filepath.Join(opts.Dir, "rouse.db"))
+	path, err := filepath.Abs(filepath.Join(opts.Dir, FileName))
 	if err != nil {
 		return err
 	}
-	if opts.Guest {
+	if opts.Guest || opts.Existing {
 		if _, err := os.Stat(path); err != nil {
 			return fmt.Errorf("no database in %s; name the server's folder with --data: %w", opts.Dir, err)
 		}
-	} else if err := s.own(path); err != nil {
-		return err
+	}
+	if !opts.Guest {
+		if err := s.own(path); err != nil {
+			return err
+		}
 	}
 	dsn := (&url.URL{Scheme: "file", Path: path}).String() +
 		"?_journal_mode=WAL&_synchronous=FULL&_foreign_keys=on&_busy_timeout=5000&_stmt_cache_size=128"
@@ -136,7 +148,7 @@ func (s *Store) openPostgres(address string) error {
 	}
 	// A frozen replica must not keep the writers' lock.
 	config.RuntimeParams["idle_in_transaction_session_timeout"] = "10s"
-	// One connection is for the writer, and one for the lock that guards migrations.
+	// One connection is for the writer, and one for Refresh and the lock that guards migrations.
 	if s.writes, err = s.connect(postgres.New(postgres.Config{Conn: stdlib.OpenDB(*config)}), 2); err != nil {
 		return err
 	}
@@ -174,6 +186,18 @@ func (s *Store) Close() error {
 	return errors.Join(errs...)
 }
 
+// Now reads the store's clock.
+func (s *Store) Now() core.Time { return core.At(s.clock.Now()) }
+
+// CheckIntegrity reads a whole SQLite file for damage.
+func (s *Store) CheckIntegrity(ctx context.Context) error {
+	var verdict string
+	if err := s.reads.WithContext(ctx).Raw("PRAGMA quick_check(1)").Scan(&verdict).Error; err != nil || verdict == "ok" {
+		return err
+	}
+	return fmt.Errorf("the file is damaged: %s", verdict)
+}
+
 // Shared reports whether other servers may be using the database too.
 func (s *Store) Shared() bool { return s.postgres }
 
@@ -181,7 +205,12 @@ func (s *Store) Shared() bool { return s.postgres }
 func (s *Store) Refresh(ctx context.Context) error {
 	var version int64
 	var lastIDs string
-	if err := s.Read(ctx).db().Raw("SELECT config_version, last_ids FROM meta").Row().Scan(&version, &lastIDs); err != nil {
+	db := s.reads
+	if s.postgres {
+		// Slow queries may fill the read pool, and a revoked token must not wait for them.
+		db = s.writes
+	}
+	if err := db.WithContext(ctx).Raw("SELECT config_version, last_ids FROM meta").Row().Scan(&version, &lastIDs); err != nil {
 		return err
 	}
 	s.sawVersion(version)

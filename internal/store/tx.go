@@ -144,6 +144,9 @@ func (tx *Tx) noted(done *gorm.DB, how string) error {
 
 // reconfigure outdates every cache, on every replica.
 func (tx *Tx) reconfigure() *gorm.DB {
+	if tx.store.keys.aead == nil {
+		panic("a store that is open without its key would save its secrets as empty")
+	}
 	tx.version++
 	tx.memo = map[any]any{}
 	return tx.db()

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/jonboulle/clockwork"
+	"golang.org/x/time/rate"
 
 	"rouse/internal/core"
 	"rouse/internal/dispatch"
@@ -43,12 +44,14 @@ type Handler struct {
 	log        *slog.Logger
 	doors      *store.Cache[core.ID, door]
 	bodies     *inflow.Budget
-	refusals   refusals
+	// secondLooks keeps a flood of bad signatures from the database.
+	secondLooks *rate.Limiter
+	refusals    refusals
 }
 
 // New makes the handler.
 func New(s *store.Store, d *dispatch.Dispatcher, slack Slack, clock clockwork.Clock, log *slog.Logger) *Handler {
-	return &Handler{store: s, dispatcher: d, slack: slack, clock: clock, log: log, doors: store.NewCache(loadDoor), bodies: inflow.New(maxInFlight)}
+	return &Handler{store: s, dispatcher: d, slack: slack, clock: clock, log: log, doors: store.NewCache(loadDoor), bodies: inflow.New(maxInFlight), secondLooks: rate.NewLimiter(20, 20)}
 }
 
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -99,7 +102,7 @@ func (h *Handler) receive(w http.ResponseWriter, r *http.Request) ([]byte, error
 	request := &sender.Request{Header: r.Header, Query: r.URL.Query(), Body: body, Now: h.clock.Now()}
 	path = d.safePath(path, core.At(request.Now))
 	in := &dispatch.Intake{Event: core.Event{Source: core.SourceAutomation, ConnectorID: d.ID, Method: r.Method, Path: core.Clip(path, 1000)}}
-	if err := d.sender.Verify(request); err != nil {
+	if d, err = h.verify(ctx, d, request); err != nil {
 		h.recordRefusal(ctx, in, core.BadSignature, err.Error())
 		return nil, inflow.Refuse(http.StatusUnauthorized, "%v", err)
 	}
@@ -116,10 +119,14 @@ func (h *Handler) receive(w http.ResponseWriter, r *http.Request) ([]byte, error
 	in.Event.Headers, in.Event.Query = core.Object(delivery.Headers), core.Object(delivery.Query)
 	input := inputOf(delivery, r.Method, path)
 	err = h.dispatcher.Submit(ctx, in, func(r store.Reader) ([]dispatch.Candidate, error) {
+		verifier := d
 		d, err := h.door(r, connector)
 		switch {
 		case err != nil:
 			return nil, err
+		// The secret may have been withdrawn since the request was verified.
+		case d != verifier && d.sender.Verify(request) != nil:
+			return nil, inflow.Refuse(http.StatusUnauthorized, "the connector's secret has just been replaced")
 		case delivery.Ping || delivery.Answer != nil:
 			return []dispatch.Candidate{dispatch.Decided(nil, core.Filtered, "a ping from the sender, which wakes no agent")}, nil
 		default:
@@ -130,6 +137,17 @@ func (h *Handler) receive(w http.ResponseWriter, r *http.Request) ([]byte, error
 		return delivery.Answer, err
 	}
 	return receipt(in.Event.ID), err
+}
+
+// verify gives the door that accepts a request. Another replica may have changed its secret a moment ago.
+func (h *Handler) verify(ctx context.Context, d *door, request *sender.Request) (*door, error) {
+	err := d.sender.Verify(request)
+	if err != nil && h.store.Shared() && h.secondLooks.Allow() && h.store.Refresh(ctx) == nil {
+		if fresh, _ := h.doors.Get(h.store.Read(ctx), d.ID); fresh != nil && fresh != d {
+			return fresh, fresh.sender.Verify(request)
+		}
+	}
+	return d, err
 }
 
 func receipt(event core.ID) []byte { return []byte(`{"event_id":"` + event.String() + `"}` + "\n") }

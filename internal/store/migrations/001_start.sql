@@ -238,6 +238,7 @@ CREATE TABLE claims (
   node_id INTEGER NOT NULL,
   key TEXT NOT NULL,
   event_id INTEGER NOT NULL,
+  claimed_at INTEGER NOT NULL,
   PRIMARY KEY (node_id, key)
 ) WITHOUT ROWID;
 
@@ -249,6 +250,12 @@ CREATE TABLE threads (
   used_at INTEGER NOT NULL,
   PRIMARY KEY (node_id, key)
 ) WITHOUT ROWID;
+CREATE INDEX threads_by_session ON threads (session_id);
+
+CREATE TABLE replicas (
+  owner TEXT PRIMARY KEY,
+  alive_until INTEGER NOT NULL
+);
 
 -- Runs that count toward an agent's hourly limit, by the second in which they were admitted.
 CREATE TABLE admissions (
