@@ -151,6 +151,7 @@ func TestSlackHealthFollowsTheToken(t *testing.T) {
 	w.slack.Grant("app_mentions:read", "chat:write", "channels:read", "groups:read", "channels:history", "groups:history")
 	assert.JSONEq(t, `{"state":"CONNECTED","missing_scopes":["files:read"]}`, w.Do(w.update(fmt.Sprintf(`bot_token: %q`, slacktest.BotToken)), nil).Get("health").Raw)
 
+	w.stop()
 	w.slack.Revoke(true)
 	w.restart()
 	w.log.Await(t, 1, "slack degraded", "token_revoked")

@@ -26,6 +26,8 @@ type workspace struct {
 
 // startSlack restarts the server after it has made the connector, so that a fake clock need not move for it to connect.
 func startSlack(t *testing.T, socketMode bool, options ...option) *workspace {
+	// These tests mostly wait for the next look at the configuration or at the replies.
+	t.Parallel()
 	w := &workspace{slack: slacktest.New(t), harness: start(t, options...), socketMode: socketMode}
 	w.door.ID = w.Do(createConnector, vars{"input": w.slack.Connector(socketMode)}).Get("id").String()
 	if w.config.Clock != nil {
@@ -164,7 +166,6 @@ func TestSlackThreadsContinueForADay(t *testing.T) {
 		first := sessions(event)
 		later := func(wait time.Duration, replies int) []string {
 			w.log.Await(t, replies, "reply sent")
-			w.slack.AwaitPosts(replies)
 			w.stop()
 			w.slack.AwaitClosed()
 			clock.Advance(wait)
@@ -188,8 +189,8 @@ func TestSlackMentionsKeepTheirOrder(t *testing.T) {
 	w.model(func(call modeltest.Call) modeltest.Answer { return modeltest.Answer{Text: "re " + call.Last().Text} })
 	w.route(w.door, w.Agent("Helper", nil), vars{"filter": "thread_context exists"})
 	parent := w.slack.Write(slacktest.Message{Text: "an outage"})
-	push := func(text string) string {
-		return w.slack.Push(w.slack.Event(w.slack.Write(slacktest.Message{Text: slacktest.Mention + text, Thread: parent.TS}), nil))
+	push := func(text string) {
+		w.slack.Push(w.slack.Event(w.slack.Write(slacktest.Message{Text: slacktest.Mention + text, Thread: parent.TS}), nil))
 	}
 	w.slack.Script("conversations.replies", slacktest.Fault{Hold: slow})
 	w.slack.Script("chat.postMessage", slacktest.Fault{Error: "internal_error"})

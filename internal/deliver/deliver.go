@@ -87,7 +87,7 @@ func (d *Deliverer) RunEnded(tx *store.Tx, run *core.Run) error {
 	if run.NodeID == 0 || run.Status != core.RunCompleted && !mention {
 		return nil
 	}
-	to, err := d.destinationOf(tx.Reader, run)
+	to, err := destinationOf(tx.Reader, run, d.triggers.Get)
 	if to.String() == "" {
 		return err
 	}
@@ -199,16 +199,13 @@ func (d *Deliverer) send(ctx context.Context, reply *core.Reply) (target string,
 	if reply.AlertID != 0 {
 		return reply.Target, d.sendAlert(ctx, reply)
 	}
-	// Another replica may have changed them a moment ago.
-	if err := d.Store.Refresh(ctx); err != nil {
-		return "", err
-	}
 	r := d.Store.Read(ctx)
 	run, err := store.Get[core.Run](r, reply.RunID)
 	if err != nil {
 		return "", err
 	}
-	to, err := d.destinationOf(r, run)
+	// The cache may not know yet of a change that another replica made.
+	to, err := destinationOf(r, run, store.Get[core.Trigger])
 	switch {
 	case err != nil:
 		return "", err

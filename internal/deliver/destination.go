@@ -22,13 +22,13 @@ func (to destination) String() string {
 }
 
 // destinationOf gives the thread of a mention, and for any other run what its trigger says.
-func (d *Deliverer) destinationOf(r store.Reader, run *core.Run) (destination, error) {
+func destinationOf(r store.Reader, run *core.Run, trigger func(store.Reader, core.ID) (*core.Trigger, error)) (destination, error) {
 	if run.Source == core.SourceMention {
 		event, err := store.Get[core.Event](r, run.EventID)
 		event = cmp.Or(event, &core.Event{})
 		return destination{place: core.Place{ConnectorID: event.ConnectorID, Channel: event.Channel, Thread: event.Thread}}, err
 	}
-	t, err := d.triggers.Get(r, run.NodeID)
+	t, err := trigger(r, run.NodeID)
 	if t == nil {
 		return destination{}, err
 	}

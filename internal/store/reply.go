@@ -17,7 +17,7 @@ func (tx *Tx) SaveReply(reply *core.Reply) error {
 
 // SaveReplyPart notes that reply.Posted messages have reached target. Progress gives a reply its attempts back.
 func (tx *Tx) SaveReplyPart(reply *core.Reply, target string) error {
-	return tx.db().Exec("UPDATE replies SET posted = ?, target = ?, attempts = 0 WHERE id = ?", reply.Posted, target, reply.ID).Error
+	return tx.db().Exec("UPDATE replies SET posted = ?, target = ?, attempts = 0 WHERE id = ? AND round = ?", reply.Posted, target, reply.ID, reply.Round).Error
 }
 
 // PendingReplyBefore gives the oldest reply that is still to go to the same target, or nil.
