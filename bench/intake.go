@@ -1,7 +1,11 @@
 package main
 
 import (
+	"crypto/rand"
+	"database/sql"
 	"net/http"
+	"net/url"
+	"strings"
 
 	"github.com/stretchr/testify/require"
 
@@ -9,16 +13,41 @@ import (
 	"rouse/internal/provider/modeltest"
 )
 
+// silentModel makes the default provider one that begins to answer, and never goes on.
+func (t *trial) silentModel(s *apitest.Process) {
+	silent := modeltest.New(modeltest.Sequence(modeltest.Answer{Text: "Let me look.", Hold: make(chan struct{})}))
+	t.Cleanup(silent.Close)
+	s.Provider(apitest.Vars{"name": "Silent", "kind": "OPENAI", "base_url": silent.URL + "/v1", "model": "test"})
+}
+
+// onPostgres runs a side in a schema of its own.
+func onPostgres(run side) side {
+	return func(t *trial) float64 {
+		admin, err := sql.Open("pgx", t.Postgres)
+		require.NoError(t, err)
+		schema := "bench_" + strings.ToLower(rand.Text())
+		_, err = admin.Exec("CREATE SCHEMA " + schema)
+		require.NoError(t, err)
+		t.Cleanup(func() {
+			_, _ = admin.Exec("DROP SCHEMA " + schema + " CASCADE")
+			_ = admin.Close()
+		})
+		address, err := url.Parse(t.Postgres)
+		require.NoError(t, err)
+		query := address.Query()
+		query.Set("search_path", schema)
+		address.RawQuery = query.Encode()
+		t.flags = []string{"--database-url", address.String()}
+		return run(t)
+	}
+}
+
 // rouseIntake sends jobs of one status to a route that wants the failed ones, and expects one outcome for all.
 func rouseIntake(status, outcome string) side {
 	return func(t *trial) float64 {
-		silent := modeltest.New(modeltest.Sequence(modeltest.Answer{Text: "Let me look.", Hold: make(chan struct{})}))
-		t.Cleanup(silent.Close)
 		s := t.startRouse()
-		s.Provider(apitest.Vars{"name": "Silent", "kind": "OPENAI", "base_url": silent.URL + "/v1", "model": "test"})
-		door := s.Connector("GITLAB")
-		s.Trigger(s.Agent("CI doctor", apitest.Vars{"runs_per_hour": 0}), "webhook-ref",
-			apitest.Vars{"connector_id": door.ID, "path": hookPath, "filter": "build_status = failed"})
+		t.silentModel(s)
+		_, door := doctor(s, apitest.Vars{})
 
 		sent := t.flood(jobEvent(t, door.URL+hookPath, door.Secret, status))
 

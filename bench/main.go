@@ -19,6 +19,8 @@ type settings struct {
 	Rounds      int           `default:"3" help:"Trials of each side; the median counts."`
 	Duration    time.Duration `default:"3s" help:"How long each trial sends."`
 	Connections int           `default:"64" help:"Connections that send at once."`
+	SetUp       time.Duration `default:"16s" help:"How long the burst measure allows for adding its schedules."`
+	Postgres    string        `env:"ROUSE_TEST_POSTGRES" placeholder:"URL" help:"A PostgreSQL server for the postgres measure, which is left out without one."`
 	Binary      string        `default:"bin/rouse" type:"existingfile" help:"The server to measure."`
 	Dir         string        `default:"bin" type:"existingdir" help:"Where trials keep their databases. A folder in memory would make syncs free."`
 }
@@ -34,7 +36,7 @@ func (s *settings) Run() error {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)
 	fmt.Fprintln(table, "\nMeasure\tUnit\tRouse\tBaseline\tRatio\tTarget")
 	for _, m := range measures {
-		if len(s.Only) > 0 && !slices.Contains(s.Only, m.name) {
+		if len(s.Only) > 0 && !slices.Contains(s.Only, m.name) || m.name == "postgres" && s.Postgres == "" {
 			continue
 		}
 		ours, theirs, err := s.compare(m)
@@ -50,6 +52,9 @@ func (s *settings) Run() error {
 func (s *settings) compare(m measure) (ours, theirs float64, err error) {
 	var figures [2][]float64
 	for round := range s.Rounds {
+		if m.once && round > 0 {
+			break
+		}
 		for i, side := range []side{m.rouse, m.baseline} {
 			var figure float64
 			if side != nil {

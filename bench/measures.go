@@ -1,6 +1,9 @@
 package main
 
-import "fmt"
+import (
+	"fmt"
+	"strconv"
+)
 
 // side starts a server, loads it, checks what it stored and gives its figure.
 type side func(*trial) float64
@@ -11,14 +14,26 @@ type measure struct {
 	rouse, baseline side
 	// target is the least ratio of Rouse's figure to the baseline's, or 0 for none.
 	target float64
-	// ceiling is what the figure must stay under, in a measure with no baseline.
+	// ceiling is the most that the ratio may be or, with no baseline, the figure.
 	ceiling float64
+	// once is for a figure that is slow to take and hardly varies.
+	once bool
 }
 
+const stored = "events stored a second"
+
 var measures = []measure{
-	{"matching", "events stored a second", rouseIntake("failed", "STARTED"), baselineIntake, 2.5, 0},
+	{name: "matching", unit: stored, rouse: rouseIntake("failed", "STARTED"), baseline: baselineIntake, target: 4},
+	{name: "postgres", unit: stored, rouse: onPostgres(rouseIntake("failed", "STARTED")), baseline: onPostgres(baselineIntake), target: 1.5},
 	// The baseline would drop a filtered event, and Rouse stores it, so the yardstick is again a stored one.
-	{"filtered", "events stored a second", rouseIntake("success", "FILTERED"), baselineIntake, 0, 0},
+	{name: "filtered", unit: stored, rouse: rouseIntake("success", "FILTERED"), baseline: baselineIntake, target: 5},
+	{name: "finished", unit: "runs finished a second", rouse: rouseFinished, baseline: baselineFinished, target: 2},
+	{name: "latency", unit: "µs from POST to model", rouse: rouseLatency, baseline: baselineLatency, ceiling: 0.5},
+	{name: "burst", unit: "ms for 10,000 ticks", rouse: rouseBurst, baseline: baselineBurst, ceiling: 0.2},
+	{name: "triggers", unit: "lists a second", rouse: rouseTriggerList, baseline: baselineTriggerList, target: 0.75},
+	{name: "idle", unit: "MB", rouse: idleMemory(0), ceiling: 50, once: true},
+	{name: "schedules", unit: "MB, 100,000 schedules", rouse: idleMemory(100_000), ceiling: 100, once: true},
+	{name: "cpu", unit: "% of a core, idle", rouse: idleCPU, ceiling: 1, once: true},
 	{name: "streaming", unit: "MB at peak, 1,000 runs", rouse: streaming(false), ceiling: 200},
 	{name: "watched", unit: "MB at peak, 1,000 runs and clients", rouse: streaming(true)},
 }
@@ -26,18 +41,27 @@ var measures = []measure{
 // row gives the columns from Rouse's figure on.
 func (m measure) row(ours, theirs float64) string {
 	if m.baseline == nil {
-		return fmt.Sprintf("%.0f\t\t\t%s", ours, verdict("under ", m.ceiling, ours < m.ceiling))
+		return fmt.Sprintf("%s\t\t\t%s", figure(ours), m.verdict(ours))
 	}
-	return fmt.Sprintf("%.0f\t%.0f\t%.2f\t%s", ours, theirs, ours/theirs, verdict("", m.target, ours/theirs >= m.target))
+	return fmt.Sprintf("%s\t%s\t%.2f\t%s", figure(ours), figure(theirs), ours/theirs, m.verdict(ours/theirs))
 }
 
-func verdict(bound string, target float64, met bool) string {
+// figure shows decimals only for a small number.
+func figure(n float64) string {
+	if n < 10 {
+		return strconv.FormatFloat(n, 'f', 2, 64)
+	}
+	return strconv.FormatFloat(n, 'f', 0, 64)
+}
+
+func (m measure) verdict(n float64) string {
+	result := map[bool]string{true: "met", false: "missed"}
 	switch {
-	case target == 0:
-		return "none"
-	case met:
-		return fmt.Sprintf("%s%g, met", bound, target)
+	case m.target != 0:
+		return fmt.Sprintf("at least %g, %s", m.target, result[n >= m.target])
+	case m.ceiling != 0:
+		return fmt.Sprintf("at most %g, %s", m.ceiling, result[n <= m.ceiling])
 	default:
-		return fmt.Sprintf("%s%g, missed", bound, target)
+		return "none"
 	}
 }

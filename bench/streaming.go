@@ -28,6 +28,8 @@ func streaming(watched bool) side {
 		s := t.startRouse()
 		s.Provider(apitest.Vars{"name": "Slow", "kind": "OPENAI", "base_url": model.URL + "/v1", "model": "test"})
 		agent := apitest.Vars{"id": s.Agent("CI doctor", apitest.Vars{"runs_per_hour": 0, "max_concurrent_runs": streams}), "job": failedJob}
+		// The default budget has room to reserve for only some 200 calls at once.
+		s.Do(`mutation($id: ID!) { set_agent_budget(agent_id: $id, input: {tokens_per_day: 100000000}) { tokens_per_day } }`, agent)
 		for range streams {
 			s.Do(`mutation($id: ID!, $job: String) { run_agent(id: $id, prompt: $job) { trigger_uuid } }`, agent)
 		}

@@ -16,7 +16,9 @@ import (
 // trial is one turn of one side, in a folder of its own. It stands in for *testing.T, as an apitest.Owner.
 type trial struct {
 	*settings
-	folder   string
+	folder string
+	// flags go to every server.
+	flags    []string
 	cleanups []func()
 	err      error
 }
@@ -55,15 +57,15 @@ func (t *trial) start(program apitest.Program, args ...string) *apitest.Process 
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = log.Close() })
 	program.Stderr = log
-	return program.Start(t, append(args, "--data", t.folder)...)
+	return program.Start(t, slices.Concat(args, t.flags, []string{"--data", t.folder})...)
 }
 
 func (t *trial) startRouse() *apitest.Process {
 	return t.start(apitest.Program{Path: t.Binary}.With("ROUSE_ADMIN_TOKEN=a-token-for-the-benchmark"), "serve")
 }
 
-func (t *trial) startBaseline() *apitest.Process {
+func (t *trial) startBaseline(flags ...string) *apitest.Process {
 	self, err := os.Executable()
 	require.NoError(t, err)
-	return t.start(apitest.Program{Path: self}, "baseline")
+	return t.start(apitest.Program{Path: self}, append([]string{"baseline"}, flags...)...)
 }
