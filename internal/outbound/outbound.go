@@ -47,6 +47,8 @@ func NewClient() *http.Client {
 		return http.ProxyFromEnvironment(req)
 	}
 	transport.MaxIdleConns, transport.MaxIdleConnsPerHost = 256, 128
+	// Each open stream keeps both buffers, and bodies pass them by.
+	transport.WriteBufferSize, transport.ReadBufferSize = 1<<10, 1<<10
 	return &http.Client{
 		Transport:     transport,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
