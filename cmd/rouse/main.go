@@ -22,6 +22,7 @@ func (*serve) Help() string {
 }
 
 func (c *serve) Run(ctx context.Context) error {
+	paceCollector(struct{}{})
 	c.AdminToken, c.SecretKey = core.Secret(os.Getenv("ROUSE_ADMIN_TOKEN")), secretKey()
 	s, err := server.Start(ctx, c.Config, slog.New(slog.NewTextHandler(os.Stderr, nil)), os.Stdout)
 	if err != nil {
