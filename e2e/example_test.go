@@ -47,7 +47,7 @@ func installExamples(t *testing.T) examples {
 func (e examples) run(command string, env ...string) (until func(text string) string) {
 	cmd := exec.CommandContext(e.t.Context(), "node", strings.Fields(command)...)
 	stderr := &apitest.Log{}
-	cmd.Dir, cmd.Env, cmd.Stderr = e.dir, append(env, "PORT=0"), stderr
+	cmd.Dir, cmd.Env, cmd.Stderr = e.dir, append([]string{"PORT=0"}, env...), stderr
 	stdout, err := cmd.StdoutPipe()
 	require.NoError(e.t, err)
 	require.NoError(e.t, cmd.Start())

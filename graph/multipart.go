@@ -28,9 +28,11 @@ func readMultipart(body []byte, boundary string, req *request) ([]upload, error)
 		part, err := reader.NextPart()
 		if errors.Is(err, io.EOF) {
 			break
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
-		} else if count == maxParts {
+		}
+		if count == maxParts {
 			return nil, fmt.Errorf("it has more than %d parts", maxParts)
 		}
 		names[part.FormName()] = part.FileName()

@@ -114,7 +114,7 @@ func TestCommands(t *testing.T) {
 	} {
 		assert.Equal(t, want, h.Do(chat, vars{"text": text}).Get("prompt").String())
 	}
-	assert.Contains(t, h.Fail(invalid, chat, vars{"text": "/reveiw 7"}), "its commands are: /review, /standup")
+	assert.Contains(t, h.Fail(invalid, chat, vars{"text": "/revue 7"}), "its commands are: /review, /standup")
 	assert.Equal(t, "/review 7", h.ended(h.wake(agent, "/review 7")).Get("summary").String(), "only chat has commands")
 	assert.Contains(t, h.fail(invalid, set, "two words", "Go"), "one word")
 

@@ -61,11 +61,12 @@ func TestEveryOperationNeedsTheRoleThatTheSchemaStates(t *testing.T) {
 	for least, root := range []*ast.Definition{schema.Query, schema.Mutation} {
 		for _, field := range root.Fields {
 			needed := least
-			if strings.HasPrefix(field.Description, "ADMIN") {
+			switch {
+			case strings.HasPrefix(field.Description, "ADMIN"):
 				needed = 2
-			} else if strings.HasPrefix(field.Description, "OPERATOR") {
+			case strings.HasPrefix(field.Description, "OPERATOR"):
 				needed = 1
-			} else if root == schema.Mutation {
+			case root == schema.Mutation:
 				assert.NotRegexp(t, "provider|connector|token", field.Name, "these are an admin's")
 			}
 			for rank, token := range tokens {

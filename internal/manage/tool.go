@@ -166,7 +166,7 @@ func cleanTool(field, entry string) (string, error) {
 
 // checkTools catches a mistyped name by asking the servers. With strict, one that does not answer is an error.
 func (s *Service) checkTools(ctx context.Context, field string, set core.ToolSet, strict bool) error {
-	named := core.ToolSet(slices.DeleteFunc(slices.Clone(set), func(entry string) bool { return strings.HasSuffix(entry, "/*") }))
+	named := slices.DeleteFunc(slices.Clone(set), func(entry string) bool { return strings.HasSuffix(entry, "/*") })
 	for _, server := range named.Servers() {
 		specs, err := s.listTools(ctx, field, server)
 		if err != nil && strict {
