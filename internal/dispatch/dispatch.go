@@ -30,6 +30,8 @@ type Candidate struct {
 	// ByHand overrides the trigger's pause.
 	ByHand bool
 
+	// opened is the session that the candidate has opened.
+	opened *core.Session
 	// doubt is why the trigger's condition could not be judged.
 	doubt             string
 	groupKey, rateKey string
@@ -179,13 +181,16 @@ func record(tx *store.Tx, intakes []*Intake) error {
 	for _, in := range intakes {
 		tx.AddEvent(&in.Event)
 		wanted := false
+		var opened []*core.Session
 		for i := range in.Candidates {
 			decision := &in.Candidates[i].Decision
-			tx.AddDecision(decision)
+			if tx.AddDecision(decision); in.Candidates[i].opened != nil {
+				opened = append(opened, in.Candidates[i].opened)
+			}
 			wanted = wanted || decision.Outcome != core.Filtered && decision.Outcome != core.NoRoute && decision.Outcome != core.Duplicate
 		}
 		if in.Body != "" {
-			tx.AddBody(&in.Event, in.Body, wanted)
+			tx.AddBody(&in.Event, in.Body, wanted, opened)
 			added[in.Event.ConnectorID] += int64(len(in.Body))
 		}
 	}

@@ -31,10 +31,11 @@ func (d *Dispatcher) open(tx *store.Tx, bids []*bid) error {
 			run.Prompt = b.Prompt
 		} else {
 			b.SessionID = store.NewID[core.Session](tx)
-			tx.AddSession(&core.Session{
+			b.opened = &core.Session{
 				ID: b.SessionID, AgentID: b.AgentID, Source: b.source, NodeID: b.NodeID, EventID: b.EventID,
 				ScheduledAt: b.ScheduledAt, CreatedAt: tx.Now, Prompt: b.Prompt, JobID: b.jobID(),
-			})
+			}
+			tx.AddSession(b.opened)
 			tx.AfterCommit(func() {
 				d.log.Info("session opened", "session", b.SessionID, "agent", b.AgentID, "name", b.agent.Profile.Name, "source", b.source,
 					"outcome", b.Outcome, "event", b.EventID, "run", b.RunID)

@@ -1,19 +1,55 @@
 package store
 
-import "rouse/internal/core"
+import (
+	"strings"
+
+	"gorm.io/gorm"
+
+	"rouse/internal/core"
+)
 
 type body struct {
 	EventID     core.ID
 	ConnectorID core.ID
 	// Wanted bodies outlast those that no trigger had a use for.
-	Wanted  bool
-	Size    int64
-	Content string
+	Wanted bool
+	Size   int64
+	// A body that stands whole in a session's prompt, from the byte Start on, has no Content of its own.
+	SessionID core.ID
+	Start     int64
+	Content   string
 }
 
-// AddBody stores an event's body. TrimBodies must follow in the same transaction.
-func (tx *Tx) AddBody(event *core.Event, content string, wanted bool) {
-	buffer(tx, &body{event.ID, event.ConnectorID, wanted, int64(len(content)), content})
+// AddBody stores an event's body, once: by reference if the prompt of one of the sessions that it
+// opened holds it. TrimBodies must follow in the same transaction.
+func (tx *Tx) AddBody(event *core.Event, content string, wanted bool, opened []*core.Session) {
+	content = core.CleanText(content)
+	row := &body{EventID: event.ID, ConnectorID: event.ConnectorID, Wanted: wanted, Size: int64(len(content)), Content: content}
+	for _, session := range opened {
+		if start := strings.Index(session.Prompt, content); start >= 0 && core.CleanText(session.Prompt) == session.Prompt {
+			row.SessionID, row.Start, row.Content = session.ID, int64(start), ""
+			break
+		}
+	}
+	buffer(tx, row)
+}
+
+// withContent selects bodies with the text that holds them, for body.text to cut.
+func (r Reader) withContent() *gorm.DB {
+	return r.db().Select("event_id, size, start, coalesce((SELECT prompt FROM sessions WHERE sessions.id = bodies.session_id), content) AS content")
+}
+
+func (b *body) text() string { return b.Content[b.Start : b.Start+b.Size] }
+
+// detachBodies gives their own copy to the bodies that stand in these sessions' prompts.
+func (tx *Tx) detachBodies(sessions []core.ID) error {
+	bodies, err := find[body](tx.withContent().Where("event_id IN (SELECT event_id FROM sessions WHERE id IN ?) AND session_id IN ?", sessions, sessions))
+	for _, b := range bodies {
+		if err == nil {
+			err = tx.db().Exec("UPDATE bodies SET session_id = NULL, start = 0, content = ? WHERE event_id = ?", b.text(), b.EventID).Error
+		}
+	}
+	return err
 }
 
 // TrimBodies counts added bytes toward a connector's cap, and deletes the bodies that no longer fit.
@@ -51,10 +87,12 @@ func (tx *Tx) DeleteBodies(connector core.ID) error {
 
 // BodiesOf gives the bodies that are still stored.
 func (r Reader) BodiesOf(events []core.ID) (map[core.ID]string, error) {
-	found, err := grouped(events, func(b *body) core.ID { return b.EventID }, r.among("event_id", "event_id"))
+	found, err := grouped(events, func(b *body) core.ID { return b.EventID }, func(some []core.ID) *gorm.DB {
+		return r.withContent().Where("event_id IN ?", some)
+	})
 	contents := make(map[core.ID]string, len(found))
 	for id, rows := range found {
-		contents[id] = rows[0].Content
+		contents[id] = rows[0].text()
 	}
 	return contents, err
 }

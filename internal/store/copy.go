@@ -155,7 +155,7 @@ func copyTable(ctx context.Context, from, to *sql.Tx, name string, postgres bool
 	flush := func() error {
 		for args := waiting; len(args) > 0; {
 			n := 1 << (bits.Len(uint(len(args)/len(t.fields))) - 1)
-			if _, err := to.ExecContext(ctx, t.insertSQL(n, postgres, ""), args[:n*len(t.fields)]...); err != nil {
+			if _, err := to.ExecContext(ctx, t.insertSQL(n, allColumns, postgres, ""), args[:n*len(t.fields)]...); err != nil {
 				return err
 			}
 			args = args[n*len(t.fields):]

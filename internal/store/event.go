@@ -87,7 +87,8 @@ func (r Reader) searchClause() string {
 		like = ` ILIKE @text `
 	}
 	return strings.ReplaceAll(`(events.id = @id OR events.delivery_id~OR events.path~OR events.headers~OR events.query~
-		OR EXISTS (SELECT 1 FROM bodies WHERE bodies.event_id = events.id AND bodies.content~)
+		OR EXISTS (SELECT 1 FROM bodies WHERE bodies.event_id = events.id AND (bodies.content~
+			OR EXISTS (SELECT 1 FROM sessions WHERE sessions.id = bodies.session_id AND sessions.prompt~)))
 		OR EXISTS (SELECT 1 FROM decisions d WHERE d.event_id = events.id AND d.reason~))`, "~", like)
 }
 

@@ -62,6 +62,6 @@ func (s *Store) NewJobs(ctx context.Context, config *river.Config) (*Jobs, error
 
 // Enqueue adds a job, which exists only if the transaction commits.
 func (tx *Tx) Enqueue(jobs *Jobs, job river.JobArgs) error {
-	_, err := jobs.InsertTx(tx.ctx, tx.conn.Statement.ConnPool.(*sql.Tx), job, nil)
+	_, err := jobs.InsertTx(tx.ctx, tx.raw, job, nil)
 	return err
 }

@@ -105,6 +105,9 @@ func forgetSessions(tx *Tx, old []core.ID, before core.Time) (int, error) {
 	if len(ids) == 0 {
 		return 0, err
 	}
+	if err := tx.detachBodies(ids); err != nil {
+		return 0, err
+	}
 	const ofRuns = " WHERE run_id IN (SELECT id FROM runs WHERE session_id IN @ids)"
 	return len(ids), tx.each(ids, "DELETE FROM replies"+ofRuns, "DELETE FROM attachments"+ofRuns, "DELETE FROM steps"+ofRuns,
 		"DELETE FROM threads WHERE session_id IN @ids", "DELETE FROM runs WHERE session_id IN @ids", "DELETE FROM sessions WHERE id IN @ids")

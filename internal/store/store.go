@@ -62,6 +62,7 @@ type Store struct {
 	pools    []*sql.DB
 	keys     *keyring
 	writer   *writer
+	prepared prepared
 	// version is the newest configuration version known to be committed.
 	version atomic.Int64
 	// lastIDs is how far ids had got at the last Refresh.
@@ -72,7 +73,7 @@ type Store struct {
 
 // Open connects, migrates and checks the encryption key.
 func Open(ctx context.Context, opts Options) (_ *Store, err error) {
-	s := &Store{clock: opts.Clock, postgres: opts.URL != "", keys: &keyring{}}
+	s := &Store{clock: opts.Clock, postgres: opts.URL != "", keys: &keyring{}, prepared: prepared{statements: map[string]*sql.Stmt{}}}
 	defer func() {
 		if err != nil {
 			err = errors.Join(err, s.Close())
@@ -115,7 +116,7 @@ func (s *Store) openSQLite(opts Options) error {
 	}
 	dsn := (&url.URL{Scheme: "file", Path: path}).String() +
 		"?_journal_mode=WAL&_synchronous=FULL&_foreign_keys=on&_busy_timeout=5000&_stmt_cache_size=128"
-	if s.writes, err = s.connect(sqlite.Open(dsn+"&_txlock=immediate&_cache_size=-16000"), 1); err != nil {
+	if s.writes, err = s.connect(sqlite.New(sqlite.Config{DriverName: writerDriver, DSN: dsn + "&_txlock=immediate&_cache_size=-16000"}), 1); err != nil {
 		return err
 	}
 	s.reads, err = s.connect(sqlite.Open(dsn+"&_query_only=on"), max(8, runtime.GOMAXPROCS(0)))

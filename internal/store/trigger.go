@@ -32,6 +32,10 @@ func (r Reader) DueTriggers(now core.Time, limit int) ([]*core.Trigger, error) {
 
 // Advance sets the next tick of schedules. That is no change of configuration, so caches hold an old one.
 func (tx *Tx) Advance(triggers []core.ID, next core.Time) error {
+	if next == 0 {
+		// That a schedule has ended is part of how it is described.
+		tx.outdate()
+	}
 	for some := range slices.Chunk(triggers, maxListed) {
 		if err := tx.db().Exec("UPDATE triggers SET next_fire_at = ? WHERE id IN ?", next, some).Error; err != nil {
 			return err

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"database/sql"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -27,6 +28,7 @@ type Tx struct {
 	Now core.Time
 
 	conn    *gorm.DB
+	raw     *sql.Tx
 	lastIDs map[string]core.ID
 	rows    map[*table][]any
 	// err is the first failure of a buffered insert; every later query gives it.
@@ -57,6 +59,7 @@ func (s *Store) transact(fn func(*Tx) error) error {
 	} else {
 		// The SQLite driver starts a goroutine for each statement whose context can end.
 		ctx = context.WithoutCancel(ctx)
+		s.prepared.catchUp(s.pools[0])
 	}
 	tx := &Tx{
 		rows: map[*table][]any{}, woken: map[core.ID]bool{}, news: map[feed.Topic]bool{}, tallies: map[tallyKey]float64{},
@@ -64,7 +67,10 @@ func (s *Store) transact(fn func(*Tx) error) error {
 	}
 	tx.Reader = Reader{store: s, ctx: ctx, tx: tx}
 	err := s.writes.WithContext(ctx).Transaction(func(conn *gorm.DB) error {
-		tx.conn = conn
+		tx.conn, tx.raw = conn, conn.Statement.ConnPool.(*sql.Tx)
+		if !s.postgres {
+			conn.Statement.ConnPool = &preparedTx{tx.raw, &s.prepared}
+		}
 		var lastIDs []byte
 		if err := conn.Statement.ConnPool.QueryRowContext(ctx, lock).Scan(&tx.version, &lastIDs); err != nil {
 			return err
@@ -147,7 +153,11 @@ func (tx *Tx) reconfigure() *gorm.DB {
 	if tx.store.keys.aead == nil {
 		panic("a store that is open without its key would save its secrets as empty")
 	}
+	tx.outdate()
+	return tx.db()
+}
+
+func (tx *Tx) outdate() {
 	tx.version++
 	tx.memo = map[any]any{}
-	return tx.db()
 }

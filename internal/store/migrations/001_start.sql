@@ -214,6 +214,8 @@ CREATE TABLE bodies (
   connector_id INTEGER NOT NULL,
   wanted BOOLEAN NOT NULL,
   size INTEGER NOT NULL,
+  session_id INTEGER,
+  start INTEGER NOT NULL,
   content TEXT NOT NULL
 );
 CREATE INDEX bodies_to_evict ON bodies (connector_id, wanted, event_id);
