@@ -10,6 +10,8 @@ type Trigger struct {
 	Fields      map[string]string `gorm:"serializer:json"`
 	ConnectorID ID
 	Paused      bool
+	// Name is what a manifest calls it. One that the API made has none.
+	Name string
 	// NextFireAt is a schedule's earliest tick that has no decision yet.
 	NextFireAt Time
 	// ReplyURL receives the answers of the trigger's runs, signed with ReplySecret.

@@ -158,6 +158,7 @@ CREATE TABLE triggers (
   id INTEGER PRIMARY KEY,
   agent_id INTEGER NOT NULL REFERENCES agents,
   job_id INTEGER REFERENCES jobs,
+  name TEXT NOT NULL DEFAULT '',
   type TEXT NOT NULL,
   connector_id INTEGER REFERENCES connectors,
   paused BOOLEAN NOT NULL,
