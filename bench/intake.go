@@ -47,7 +47,7 @@ func rouseIntake(status, outcome string) side {
 	return func(t *trial) float64 {
 		s := t.startRouse()
 		t.silentModel(s)
-		_, door := doctor(s, apitest.Vars{})
+		door := doctor(s, apitest.Vars{})
 
 		sent := t.flood(jobEvent(t, door.URL+hookPath, door.Secret, status))
 

@@ -19,12 +19,12 @@ func (t *trial) until(what string, every time.Duration, holds func() bool) time.
 	return time.Now()
 }
 
-// doctor sets up the route that takes failed jobs, and gives its agent and connector.
-func doctor(s *apitest.Process, settings apitest.Vars) (string, apitest.Connector) {
+// doctor sets up the route that takes failed jobs, and gives its connector.
+func doctor(s *apitest.Process, settings apitest.Vars) apitest.Connector {
 	settings["runs_per_hour"] = 0
 	agent, door := s.Agent("CI doctor", settings), s.Connector("GITLAB")
 	s.Trigger(agent, "webhook-ref", apitest.Vars{"connector_id": door.ID, "path": hookPath, "filter": "build_status = failed"})
-	return agent, door
+	return door
 }
 
 func (t *trial) untilIdle(s *apitest.Process) time.Time {
@@ -33,7 +33,7 @@ func (t *trial) untilIdle(s *apitest.Process) time.Time {
 
 func rouseFinished(t *trial) float64 {
 	s := t.startRouse()
-	_, door := doctor(s, apitest.Vars{"max_concurrent_runs": 64, "provider_id": s.Provider(apitest.Vars{"name": "Dry", "kind": "DRY_RUN"})})
+	door := doctor(s, apitest.Vars{"max_concurrent_runs": 64, "provider_id": s.Provider(apitest.Vars{"name": "Dry", "kind": "DRY_RUN"})})
 	start := time.Now()
 	sent := t.flood(jobEvent(t, door.URL+hookPath, door.Secret, "failed"))
 	sent.took = t.untilIdle(s).Sub(start)
@@ -89,7 +89,7 @@ func rouseLatency(t *trial) float64 {
 	model, arrivals := t.stopwatch()
 	s := t.startRouse()
 	s.Provider(apitest.Vars{"name": "Quick", "kind": "OPENAI", "base_url": model + "/v1", "model": "test"})
-	_, door := doctor(s, apitest.Vars{})
+	door := doctor(s, apitest.Vars{})
 	return t.wakeTime(s, door.URL+hookPath, door.Secret, arrivals)
 }
 

@@ -2634,7 +2634,7 @@ func (ec *executionContext) _AgentActiveTrigger_next_fire_at(ctx context.Context
 			return ec.fieldContext_AgentActiveTrigger_next_fire_at(ctx, field)
 		},
 		func(ctx context.Context) (any, error) {
-			return obj.NextFireAt, nil
+			return obj.NextFireAt()
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v core.Time) graphql.Marshaler {
@@ -2645,7 +2645,7 @@ func (ec *executionContext) _AgentActiveTrigger_next_fire_at(ctx context.Context
 	)
 }
 func (ec *executionContext) fieldContext_AgentActiveTrigger_next_fire_at(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
-	return graphql.NewScalarFieldContext("AgentActiveTrigger", field, false, false, "Date")
+	return graphql.NewScalarFieldContext("AgentActiveTrigger", field, true, false, "Date")
 }
 
 func (ec *executionContext) _AgentActiveTrigger_url(ctx context.Context, field graphql.CollectedField, obj *manage.Trigger) (ret graphql.Marshaler) {

@@ -35,17 +35,23 @@ type Options struct {
 
 // Service carries out operations for the caller that the context names.
 type Service struct {
-	budgets  *budget.Keeper
-	replayer webhook.Replayer
-	opts     Options
-	tokens   *store.Cache[string, core.Token]
+	budgets   *budget.Keeper
+	replayer  webhook.Replayer
+	opts      Options
+	tokens    *store.Cache[string, core.Token]
+	described *store.Cache[core.ID, []*Trigger]
 	// defaultProvider holds one id, which is 0 if there is no default.
 	defaultProvider *store.Cache[struct{}, core.ID]
 }
 
 // New makes a service.
 func New(opts Options) *Service {
-	return &Service{budget.New(), webhook.NewReplayer(), opts, store.NewCache(store.Reader.TokenByHash), store.NewCache(defaultProviderID)}
+	s := &Service{
+		budgets: budget.New(), replayer: webhook.NewReplayer(), opts: opts,
+		tokens: store.NewCache(store.Reader.TokenByHash), defaultProvider: store.NewCache(defaultProviderID),
+	}
+	s.described = store.NewCache(s.describeTriggers)
+	return s
 }
 
 // Read gives a reader, which every token may use.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -47,15 +48,36 @@ func (s *Service) SchedulePreview(_ context.Context, expr string, zone *string, 
 // AgentActiveTriggers lists an agent's triggers, paused ones too.
 func (s *Service) AgentActiveTriggers(ctx context.Context, agentID string) ([]*Trigger, error) {
 	r := s.Read(ctx)
-	agent, err := liveAgent(r, "agent_id", agentID)
+	id, _ := core.ParseID(agentID)
+	described, err := s.described.Get(r, id)
+	if only := confinement(ctx); described == nil || only != 0 && only != id {
+		if err == nil {
+			_, err = liveAgent(r, "agent_id", agentID)
+		}
+		return nil, err
+	}
+	// Next ticks are no part of the configuration, so they are read if they are asked for.
+	nextTicks := sync.OnceValues(func() (map[core.ID]core.Time, error) { return r.NextTicks(id) })
+	copies, triggers := make([]Trigger, len(*described)), make([]*Trigger, len(*described))
+	for i, t := range *described {
+		copies[i], triggers[i] = *t, &copies[i]
+		copies[i].nextTicks = nextTicks
+	}
+	return triggers, nil
+}
+
+// describeTriggers gives nil for an agent that does not exist, or was deleted.
+func (s *Service) describeTriggers(r store.Reader, id core.ID) (*[]*Trigger, error) {
+	agent, err := store.Get[core.Agent](r, id)
+	if agent == nil || agent.State == core.AgentDeleted {
+		return nil, err
+	}
+	triggers, err := r.Triggers(store.TriggerFilter{AgentID: id})
 	if err != nil {
 		return nil, err
 	}
-	triggers, err := r.Triggers(store.TriggerFilter{AgentID: agent.ID})
-	if err != nil {
-		return nil, err
-	}
-	return s.showTriggers(r, triggers, agent)
+	shown, err := s.showTriggers(r, triggers, agent)
+	return &shown, err
 }
 
 // AddTrigger attaches a trigger to an agent.

@@ -27,12 +27,24 @@ type Trigger struct {
 	Paused       bool
 	CanFire      bool
 	RetryAt      core.Time
-	NextFireAt   core.Time
 	ReplyURL     string
 	URL          string
 
 	ReplyConnectorID core.ID
 	ReplyChannel     string
+
+	nextTick core.Time
+	// nextTicks stands in for nextTick in a view that outlives a request.
+	nextTicks func() (map[core.ID]core.Time, error)
+}
+
+// NextFireAt gives a schedule's next tick.
+func (t *Trigger) NextFireAt() (core.Time, error) {
+	if t.nextTicks == nil || t.nextTick == 0 {
+		return t.nextTick, nil
+	}
+	ticks, err := t.nextTicks()
+	return ticks[t.NodeID], err
 }
 
 // FieldValues gives the fields as an object of strings.
@@ -102,7 +114,7 @@ func (s *Service) showTriggers(r store.Reader, triggers []*core.Trigger, agents 
 		kind := trigger.Lookup(t.Type)
 		view := &Trigger{
 			NodeID: t.ID, AgentID: t.AgentID, ConnectorID: t.ConnectorID, BlockReferenceID: t.Type, Name: kind.Name,
-			Description: kind.Description, FieldSummary: trigger.Summary(t), Fields: t.Fields, Paused: t.Paused || t.RetryAt != 0, NextFireAt: t.NextFireAt,
+			Description: kind.Description, FieldSummary: trigger.Summary(t), Fields: t.Fields, Paused: t.Paused || t.RetryAt != 0, nextTick: t.NextFireAt,
 			ReplyURL: t.ReplyURL, ReplyConnectorID: t.ReplyConnectorID, ReplyChannel: t.ReplyChannel, JobID: t.JobID,
 		}
 		if t.Type == trigger.Webhook {

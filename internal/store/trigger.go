@@ -64,3 +64,13 @@ func (tx *Tx) Revise(t *core.Trigger) error {
 func (r Reader) Schedules(agent core.ID, limit int) ([]*core.Trigger, error) {
 	return find[core.Trigger](r.db().Where("next_fire_at IS NOT NULL").Where(&core.Trigger{AgentID: agent}).Order("next_fire_at, id").Limit(limit))
 }
+
+// NextTicks gives the next tick of each of an agent's schedules.
+func (r Reader) NextTicks(agent core.ID) (map[core.ID]core.Time, error) {
+	schedules, err := find[core.Trigger](r.db().Select("id, next_fire_at").Where("agent_id = ?", agent))
+	ticks := make(map[core.ID]core.Time, len(schedules))
+	for _, t := range schedules {
+		ticks[t.ID] = t.NextFireAt
+	}
+	return ticks, err
+}
