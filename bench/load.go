@@ -47,18 +47,20 @@ func (t *trial) flood(req *http.Request) tally {
 	var acknowledged atomic.Int64
 	start := time.Now()
 	for _, conn := range conns {
-		senders.Go(func() error { return repeat(conn, slices.Clone(wire.Bytes()), start.Add(t.Duration), &acknowledged) })
+		senders.Go(func() error {
+			return repeat(conn, slices.Clone(wire.Bytes()), start.Add(t.Duration), t.most, &acknowledged)
+		})
 	}
 	require.NoError(t, senders.Wait())
 	return tally{acknowledged.Load(), time.Since(start)}
 }
 
-func repeat(conn net.Conn, request []byte, until time.Time, acknowledged *atomic.Int64) error {
+func repeat(conn net.Conn, request []byte, until time.Time, most int64, acknowledged *atomic.Int64) error {
 	if err := conn.SetDeadline(until.Add(lastAnswer)); err != nil {
 		return err
 	}
 	id, answers := bytes.Index(request, []byte(freshID)), bufio.NewReader(conn)
-	for time.Now().Before(until) {
+	for time.Now().Before(until) && (most == 0 || acknowledged.Load() < most) {
 		if id >= 0 {
 			var random [len(freshID) / 2]byte
 			for i := range random {

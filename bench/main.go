@@ -13,16 +13,21 @@ import (
 	"github.com/alecthomas/kong"
 )
 
+// Machine is the flags that say where a run happens.
+type Machine struct {
+	Binary string `default:"bin/rouse" type:"existingfile" help:"The server to measure."`
+	Dir    string `default:"bin" type:"existingdir" help:"Where trials keep their databases. A folder in memory would make syncs free."`
+}
+
 // settings are the flags of a comparison.
 type settings struct {
+	Machine
 	Only        []string      `placeholder:"NAME" enum:"${measures}" help:"Take only these measures: ${measures}."`
 	Rounds      int           `default:"3" help:"Trials of each side; the median counts."`
 	Duration    time.Duration `default:"3s" help:"How long each trial sends."`
 	Connections int           `default:"64" help:"Connections that send at once."`
 	SetUp       time.Duration `default:"16s" help:"How long the burst measure allows for adding its schedules."`
 	Postgres    string        `env:"ROUSE_TEST_POSTGRES" placeholder:"URL" help:"A PostgreSQL server for the postgres measure, which is left out without one."`
-	Binary      string        `default:"bin/rouse" type:"existingfile" help:"The server to measure."`
-	Dir         string        `default:"bin" type:"existingdir" help:"Where trials keep their databases. A folder in memory would make syncs free."`
 }
 
 func (s *settings) Validate() error {
@@ -81,6 +86,7 @@ func main() {
 	}
 	var cli struct {
 		Compare  settings `cmd:"" default:"withargs" help:"Measure Rouse and the baseline in turns."`
+		Width    width    `cmd:"" help:"Time each feature on a small server and on a large one."`
 		Baseline baseline `cmd:"" hidden:"" help:"Serve the baseline."`
 	}
 	command := kong.Parse(&cli, kong.Name("bench"), kong.Vars{"measures": strings.Join(names, ", ")})

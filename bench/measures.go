@@ -31,8 +31,10 @@ var measures = []measure{
 	{name: "latency", unit: "µs from POST to model", rouse: rouseLatency, baseline: baselineLatency, ceiling: 0.5},
 	{name: "burst", unit: "ms for 10,000 ticks", rouse: rouseBurst, baseline: baselineBurst, ceiling: 0.2},
 	{name: "triggers", unit: "lists a second", rouse: rouseTriggerList, baseline: baselineTriggerList, target: 0.75},
-	{name: "idle", unit: "MB", rouse: idleMemory(0), ceiling: 50, once: true},
-	{name: "schedules", unit: "MB, 100,000 schedules", rouse: idleMemory(100_000), ceiling: 100, once: true},
+	{name: "idle", unit: "MB at peak", rouse: idleMemory(0, "VmHWM"), ceiling: 50, once: true},
+	// Resident memory includes as much of the program's file as the kernel chooses to map.
+	{name: "private", unit: "MB idle, without the program's file", rouse: idleMemory(0, "RssAnon"), once: true},
+	{name: "schedules", unit: "MB, 100,000 schedules", rouse: idleMemory(100_000, "VmHWM"), ceiling: 100, once: true},
 	{name: "cpu", unit: "% of a core, idle", rouse: idleCPU, ceiling: 1, once: true},
 	{name: "streaming", unit: "MB at peak, 1,000 runs", rouse: streaming(false), ceiling: 200},
 	{name: "watched", unit: "MB at peak, 1,000 runs and clients", rouse: streaming(true)},

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
 
 	"rouse/internal/apitest"
 )
@@ -22,13 +23,19 @@ const (
 // inBulk runs count mutations, many to a request. Each is made from its number.
 func inBulk(s *apitest.Process, count int, mutation func(int) string) {
 	const perRequest = 200
+	var clients errgroup.Group
+	clients.SetLimit(16)
 	for start := 0; start < count; start += perRequest {
 		var fields strings.Builder
 		for i := start; i < min(count, start+perRequest); i++ {
 			fmt.Fprintf(&fields, "m%d: %s ", i, mutation(i))
 		}
-		s.Do("mutation { "+fields.String()+"}", nil)
+		clients.Go(func() error {
+			s.Do("mutation { "+fields.String()+"}", nil)
+			return nil
+		})
 	}
+	_ = clients.Wait()
 }
 
 func addSchedules(s *apitest.Process, count int, cron string) {
@@ -80,11 +87,11 @@ func (t *trial) idle(schedules int) *apitest.Process {
 	return s
 }
 
-func idleMemory(schedules int) side {
+func idleMemory(schedules int, name string) side {
 	return func(t *trial) float64 {
 		s := t.idle(schedules)
 		time.Sleep(t.Duration)
-		return t.peakMB(s)
+		return t.memoryMB(s, name)
 	}
 }
 

@@ -73,10 +73,13 @@ func (t *trial) watch(s *apitest.Process, session int) (await func(text string))
 }
 
 // peakMB gives the most resident memory that a server has had. It needs Linux.
-func (t *trial) peakMB(s *apitest.Process) float64 {
+func (t *trial) peakMB(s *apitest.Process) float64 { return t.memoryMB(s, "VmHWM") }
+
+// memoryMB reads one of the kernel's figures for a process.
+func (t *trial) memoryMB(s *apitest.Process, name string) float64 {
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.PID()))
 	require.NoError(t, err)
-	_, peak, _ := strings.Cut(string(status), "VmHWM:")
+	_, peak, _ := strings.Cut(string(status), name+":")
 	var kib float64
 	_, err = fmt.Sscan(peak, &kib)
 	require.NoError(t, err)

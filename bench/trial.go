@@ -18,7 +18,9 @@ type trial struct {
 	*settings
 	folder string
 	// flags go to every server.
-	flags    []string
+	flags []string
+	// most ends a flood early, unless it is 0.
+	most     int64
 	cleanups []func()
 	err      error
 }

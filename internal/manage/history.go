@@ -65,7 +65,13 @@ func eventFilter(r store.Reader, in EventSelection) (store.EventFilter, error) {
 	// Events outlive their connector and trigger, so those need not exist.
 	f.id("connector_id", &filter.ConnectorID, in.ConnectorID)
 	f.id("node_id", &filter.NodeID, in.NodeID)
-	return filter, f.err
+	if f.err != nil || filter.NodeID == 0 || filter.AgentID != 0 {
+		return filter, f.err
+	}
+	// The log has an index by agent, and none by trigger.
+	t, err := store.Get[core.Trigger](r, filter.NodeID)
+	filter.AgentID = valueOf(t).AgentID
+	return filter, err
 }
 
 func (f *form) id(field string, dst *core.ID, given *string) {

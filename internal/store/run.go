@@ -1,6 +1,8 @@
 package store
 
 import (
+	"slices"
+
 	"rouse/internal/core"
 	"rouse/internal/feed"
 )
@@ -73,6 +75,15 @@ type RunFilter struct {
 // Runs lists runs, newest first.
 func (r Reader) Runs(filter RunFilter) ([]*core.Run, error) {
 	query := r.db().Where("agent_id = ?", filter.AgentID).Order("id DESC").Limit(filter.Limit)
+	// Most runs are completed, so the others have indexes of their own.
+	ended := func(status core.RunStatus) bool { return status.ClosingStep() != "" }
+	switch {
+	case len(filter.Statuses) == 0 || slices.Contains(filter.Statuses, core.RunCompleted):
+	case !slices.ContainsFunc(filter.Statuses, ended):
+		query = query.Where("completed_at IS NULL")
+	case !slices.ContainsFunc(filter.Statuses, func(status core.RunStatus) bool { return !ended(status) }):
+		query = query.Where("completed_at IS NOT NULL AND status <> 'COMPLETED'")
+	}
 	return find[core.Run](where(query, []condition{
 		{filter.IDs != nil, "id IN ?", filter.IDs},
 		{len(filter.Statuses) > 0, "status IN ?", filter.Statuses},

@@ -36,7 +36,7 @@ func (tx *Tx) ExpectEvent(node core.ID, by core.Time) error {
 // TroubledTriggers gives those whose last run failed, or which have been silent for longer than they should.
 func (r Reader) TroubledTriggers(now core.Time) ([]*core.Trigger, error) {
 	return find[core.Trigger](r.db().Where(`id IN (SELECT id FROM triggers WHERE failures > 0
-		UNION SELECT id FROM triggers WHERE event_due_at < ? UNION SELECT id FROM triggers WHERE run_due_at < ?)`, now, now))
+		UNION ALL SELECT id FROM triggers WHERE event_due_at < ? UNION ALL SELECT id FROM triggers WHERE run_due_at < ?)`, now, now))
 }
 
 // HoldTriggerQueue holds a trigger's runs that have not started.

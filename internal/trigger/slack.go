@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"rouse/internal/core"
 	"rouse/internal/match"
@@ -35,7 +36,7 @@ func ErrSlackRoute(field string) error {
 var (
 	// Slack copies a channel as <#C0123|name>, or as a link.
 	copiedChannel = regexp.MustCompile(`^(?:<#|https://[\w.-]+/(?:archives|client/\w+)/)([A-Z0-9]+)(?:[|>/?].*)?$`)
-	channelShape  = regexp.MustCompile(`^[\pL\pM\pN_.-]{1,80}$`)
+	channelShape  = regexp.MustCompile(`^[\pL\pM\pN_.-]+$`)
 )
 
 // ParseChannel gives the id or bare name of one channel.
@@ -44,7 +45,7 @@ func ParseChannel(field, text string) (string, error) {
 	if parts := copiedChannel.FindStringSubmatch(channel); parts != nil {
 		return parts[1], nil
 	}
-	if channel = strings.TrimSpace(strings.TrimPrefix(channel, "#")); !channelShape.MatchString(channel) {
+	if channel = strings.TrimSpace(strings.TrimPrefix(channel, "#")); !channelShape.MatchString(channel) || utf8.RuneCountInString(channel) > 80 {
 		return "", core.Invalid(field, "must be one channel's id or name, such as C0123ABCD or #ops; got %q", core.Clip(text, 80))
 	}
 	return channel, nil

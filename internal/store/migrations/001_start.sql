@@ -314,6 +314,7 @@ CREATE TABLE runs (
 CREATE INDEX runs_by_agent ON runs (agent_id, id);
 CREATE INDEX runs_by_session ON runs (session_id, id);
 CREATE INDEX runs_open ON runs (status, agent_id, id) WHERE completed_at IS NULL;
+CREATE INDEX runs_unsuccessful ON runs (agent_id, id) WHERE completed_at IS NOT NULL AND status <> 'COMPLETED';
 CREATE INDEX runs_open_ticks ON runs (node_id) WHERE completed_at IS NULL AND source = 'SCHEDULE';
 
 CREATE TABLE steps (
