@@ -9,7 +9,7 @@ linters:
     misspell:
       ignore-rules: [cancelled]
     depguard:
-      # Imports go one way: cmd, server, graph and mcp, manage, sources and runs, dispatch, store, the pure packages, core.
+      # Imports go one way: cmd, server, graph and mcp, manage, sources, runs and alerts, dispatch, budget, store, the pure packages, core.
       rules:
         gorm:
           files: ["!**/internal/store/**"]
@@ -28,20 +28,25 @@ linters:
             - {pkg: rouse/internal/dispatch, desc: resolvers and tools go through manage}
             - {pkg: rouse/internal/run, desc: resolvers and tools go through manage}
         workers:
-          files: ["**/internal/source/**", "**/internal/run/**", "!$test"]
+          files: ["**/internal/source/**", "**/internal/run/**", "**/internal/alert/**", "**/internal/deliver/**", "!$test"]
           deny:
             - {pkg: rouse/internal/manage, desc: imports go down}
             - {pkg: rouse/internal/provider, desc: the server hands providers in as core.Model}
         dispatch:
-          files: ["**/internal/dispatch/**", "**/internal/store/**", "!$test"]
+          files: ["**/internal/dispatch/**", "**/internal/budget/**", "**/internal/store/**", "!$test"]
           deny:
             - {pkg: rouse/internal/manage, desc: imports go down}
             - {pkg: rouse/internal/source, desc: imports go down}
             - {pkg: rouse/internal/run, desc: imports go down}
+        budget:
+          files: ["**/internal/budget/**", "!$test"]
+          deny:
+            - {pkg: rouse/internal/dispatch, desc: imports go down}
         store:
           files: ["**/internal/store/**", "!$test"]
           deny:
             - {pkg: rouse/internal/dispatch, desc: imports go down}
+            - {pkg: rouse/internal/budget, desc: imports go down}
         pure:
           files: ["**/internal/core/**", "**/internal/match/**", "**/internal/cron/**", "**/internal/trigger/**", "**/internal/provider/**", "!$test"]
           deny:

@@ -27,11 +27,13 @@ type surveyor struct {
 	store.Reader
 	now   core.Time
 	wrong map[string]*core.Alert
+	// tripped has the triggers that have paused themselves.
+	tripped map[core.ID]bool
 }
 
 func survey(r store.Reader, now core.Time) (map[string]*core.Alert, error) {
-	s := &surveyor{r, now, map[string]*core.Alert{}}
-	for _, look := range []func() error{s.heldWork, s.approvals, s.triggers, s.failedAPIRuns, s.refusedEvents, s.badSignatures, s.replies, s.connectors} {
+	s := &surveyor{r, now, map[string]*core.Alert{}, map[core.ID]bool{}}
+	for _, look := range []func() error{s.triggers, s.heldWork, s.leftByBreakers, s.approvals, s.failedAPIRuns, s.refusedEvents, s.badSignatures, s.replies, s.connectors} {
 		if err := look(); err != nil {
 			return nil, err
 		}
@@ -73,6 +75,18 @@ func (s *surveyor) heldWork() error {
 	return err
 }
 
+// leftByBreakers finds the runs that are still held when their breaker's alert is over.
+func (s *surveyor) leftByBreakers() error {
+	runs, err := s.FirstWaiting(core.RunHeld, core.HoldBreaker)
+	for _, run := range runs {
+		if !s.tripped[run.NodeID] {
+			s.found("held", core.Alert{Kind: core.AlertHeldWork, AgentID: run.AgentID},
+				"work is still held from when trigger %s paused itself, from run %s on; use release_runs or drop_runs", run.NodeID, run.ID)
+		}
+	}
+	return err
+}
+
 func (s *surveyor) approvals() error {
 	runs, err := s.FirstWaiting(core.RunNeedsConfirmation)
 	for _, run := range runs {
@@ -85,7 +99,7 @@ func (s *surveyor) triggers() error {
 	triggers, err := s.TroubledTriggers(s.now)
 	for _, t := range triggers {
 		about := func(kind core.AlertKind) core.Alert { return core.Alert{Kind: kind, AgentID: t.AgentID, NodeID: t.ID} }
-		if t.RetryAt != 0 {
+		if s.tripped[t.ID] = t.RetryAt != 0; s.tripped[t.ID] {
 			s.found("failing", about(core.AlertBreaker), "%s. Its queued runs are held, and its events can be replayed", dispatch.BreakerReason(t))
 			// Its silence is part of the same incident.
 			t.RunDueAt = 0

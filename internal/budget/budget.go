@@ -84,31 +84,30 @@ type Verdict struct {
 
 // Check judges a call that may use this much by what has been spent.
 func (k *Keeper) Check(tx *store.Tx, agent *core.Agent, most core.Usage, price *core.Price) (Verdict, error) {
-	return k.judge(tx, agent, most, price, false)
+	return k.judge(tx, agent, nil, most, price)
 }
 
 // Reserve sets aside what a run's next call may use, if that fits beside the calls in flight.
 func (k *Keeper) Reserve(tx *store.Tx, agent *core.Agent, run *core.Run, most core.Usage, price *core.Price) (verdict Verdict, err error) {
-	if !run.HeldFor.WaivesBudget() {
-		if verdict, err = k.judge(tx, agent, most, price, true); err != nil || verdict != (Verdict{}) {
-			return verdict, err
-		}
+	if verdict, err = k.judge(tx, agent, run, most, price); err != nil || verdict != (Verdict{}) {
+		return verdict, err
 	}
 	return verdict, tx.Reserve(run, spend(most, price))
 }
 
-func (k *Keeper) judge(tx *store.Tx, agent *core.Agent, most core.Usage, price *core.Price, inFlight bool) (verdict Verdict, err error) {
+// judge counts the calls in flight only for a run that is about to make one.
+func (k *Keeper) judge(tx *store.Tx, agent *core.Agent, run *core.Run, most core.Usage, price *core.Price) (verdict Verdict, err error) {
 	settings, err := k.Settings(tx.Reader)
 	if err != nil {
 		return verdict, err
 	}
 	tokens, cost := most.Input+most.Output, price.Cost(most)
 	for _, id := range []core.ID{agent.ID, 0} {
-		limits, cause, whose := agent.Budget, core.HoldBudget, "the agent's "
+		limits, cause, whose, who := agent.Budget, core.HoldBudget, "the agent's ", ""
 		if id == 0 {
-			limits, cause, whose = settings.Budget, core.HoldServerBudget, "the server's "
+			limits, cause, whose, who = settings.Budget, core.HoldServerBudget, "the server's ", "an admin can "
 		}
-		if limits == (core.Budget{}) {
+		if limits == (core.Budget{}) || run != nil && run.HeldFor.Waives(cause) {
 			continue
 		}
 		used, err := tx.Spent(id)
@@ -116,9 +115,9 @@ func (k *Keeper) judge(tx *store.Tx, agent *core.Agent, most core.Usage, price *
 			return verdict, err
 		}
 		if refusal := limits.Refuses(used, tokens, cost); refusal != "" {
-			return Verdict{Cause: cause, Reason: whose + refusal + "; spend past it with release_runs, or end the run with drop_runs"}, nil
+			return Verdict{Cause: cause, Reason: whose + refusal + "; " + who + "spend past it with release_runs, or end the run with drop_runs"}, nil
 		}
-		if inFlight {
+		if run != nil {
 			reserved, err := tx.Reserved(id)
 			if err != nil {
 				return verdict, err

@@ -78,5 +78,6 @@ const (
 	HoldSession      Hold = "session"
 )
 
-// WaivesBudget reports whether a person who releases such a run has chosen to spend past a budget.
-func (h Hold) WaivesBudget() bool { return h == HoldBudget || h == HoldServerBudget }
+// Waives reports whether a person who releases such a run has chosen to spend past a budget.
+// The server's is asked last, so a run that it holds has passed its agent's, or been let past.
+func (h Hold) Waives(budget Hold) bool { return h == budget || h == HoldServerBudget }

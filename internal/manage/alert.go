@@ -44,8 +44,10 @@ func (s *Service) CreateAlertChannel(ctx context.Context, in AlertChannelInput) 
 			f.refuse("url", "give either url, or connector_id and channel")
 		case c.URL != "":
 			f.signingSecret(&c.Secret, in.Secret)
+		case in.ConnectorID == nil:
+			f.refuse("connector_id", "is missing; name the SLACK connector that posts to the channel")
 		default:
-			connector, err := slackConnector(tx.Reader, valueOf(in.ConnectorID))
+			connector, err := slackConnector(tx.Reader, *in.ConnectorID)
 			if err == nil {
 				c.ConnectorID = connector.ID
 				c.Channel, err = trigger.ParseChannel("channel", valueOf(in.Channel))

@@ -53,7 +53,7 @@ func draft(r store.Reader, in TriggerDraft) (_ *trigger.Compiled, connector *cor
 		return nil, nil, err
 	}
 	if t.Type == trigger.Webhook {
-		if connector, err = require[core.Connector](r, "connector_id", "connector", t.Fields["connector_id"]); err != nil {
+		if connector, err = routeConnector(r, t); err != nil {
 			return nil, nil, err
 		}
 	}

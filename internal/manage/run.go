@@ -58,14 +58,20 @@ func (s *Service) requeue(ctx context.Context, tx *store.Tx, run *core.Run, how 
 	return err
 }
 
-// ReleaseRuns queues held runs, past the hourly limit, and counts them. Nil ids mean all.
+// ReleaseRuns queues held runs, past the limit or budget that held them, and counts them. Nil ids mean all.
 func (s *Service) ReleaseRuns(ctx context.Context, agentID string, runIDs []string) (int, error) {
 	return write(ctx, s, core.Operator, func(tx *store.Tx) (int, error) {
 		agent, err := activeAgent(tx.Reader, "agent_id", agentID)
 		if err != nil {
 			return 0, err
 		}
-		return eachHeldRun(tx, agent, runIDs, func(run *core.Run) error { return s.requeue(ctx, tx, run, "released") })
+		return eachHeldRun(tx, agent, runIDs, func(run *core.Run) error {
+			// The server's budget is an admin's to set, and so to waive.
+			if run.HeldFor == core.HoldServerBudget && need(ctx, core.Admin) != nil {
+				run.HeldFor = core.HoldBudget
+			}
+			return s.requeue(ctx, tx, run, "released")
+		})
 	})
 }
 

@@ -40,7 +40,7 @@ func (h *Handler) call(ctx context.Context, t *tool, raw []byte) (_ object, err 
 	if err := h.service.Permit(ctx, a.operation); err != nil {
 		return nil, err
 	}
-	result, err := a.run(ctx, h.service, args)
+	result, err := a.run(manage.Doing(ctx, a.operation, args), h.service, args)
 	if err == nil && unused != nil {
 		result["ignored_arguments"] = unused
 	}

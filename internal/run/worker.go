@@ -162,6 +162,8 @@ func (w *worker) saveAndReserve(ctx context.Context, reserve *reservation) error
 		return err
 	}
 	if !s.saved {
+		// They are charged all the same, and must not be again.
+		w.unsaved = nil
 		return errLost
 	}
 	if len(w.unsaved) > 0 {

@@ -109,6 +109,11 @@ func (tx *Tx) HoldDecision(run *core.Run) error {
 	if decision == nil {
 		return err
 	}
+	// A group's run is younger than its event.
+	event, err := Get[core.Event](tx.Reader, run.EventID)
+	if err != nil {
+		return err
+	}
 	decision.Outcome, decision.Reason = core.Held, run.Reason
-	return tx.Redecide(decision, core.Started, run.CreatedAt)
+	return tx.Redecide(decision, core.Started, event.ReceivedAt)
 }

@@ -39,9 +39,9 @@ func (r Reader) TroubledTriggers(now core.Time) ([]*core.Trigger, error) {
 		UNION ALL SELECT id FROM triggers WHERE event_due_at < ? UNION ALL SELECT id FROM triggers WHERE run_due_at < ?)`, now, now))
 }
 
-// HoldTriggerQueue holds a trigger's runs that have not started.
+// HoldTriggerQueue holds a trigger's queued runs that no model has answered yet.
 func (tx *Tx) HoldTriggerQueue(t *core.Trigger, reason string) error {
-	return tx.open(core.RunQueued).Where("agent_id = ? AND node_id = ? AND started_at IS NULL", t.AgentID, t.ID).Updates(map[string]any{
+	return tx.open(core.RunQueued).Where("agent_id = ? AND node_id = ? AND model_calls = 0", t.AgentID, t.ID).Updates(map[string]any{
 		"status": core.RunHeld, "held_for": core.HoldBreaker, "reason": core.CleanText(reason), "epoch": gorm.Expr("epoch + 1"),
 	}).Error
 }
