@@ -38,10 +38,10 @@ var measures = []measure{
 	{name: "cpu", unit: "% of a core, idle", rouse: idleCPU, ceiling: 1, once: true},
 	{name: "streaming", unit: "MB at peak, 1,000 runs", rouse: streaming(false), ceiling: 200},
 	{name: "watched", unit: "MB at peak, 1,000 runs and clients", rouse: streaming(true)},
-	{name: "backtest", unit: "ms for 100,000 events", rouse: backtestTime, ceiling: 10_000},
-	{name: "backtest-memory", unit: "MB at peak", rouse: backtestMemory, ceiling: 200},
+	{name: "backtest", unit: "ms for 100,000 events", rouse: backtestTime, ceiling: 10_000, once: true},
+	{name: "backtest-memory", unit: "MB at peak", rouse: backtestMemory, ceiling: 200, once: true},
 	// Here the yardstick is Rouse itself, with no backtest.
-	{"backtest-intake", "events stored a second meanwhile", intakeBeside(true), intakeBeside(false), 0, 0},
+	{name: "backtest-intake", unit: stored, rouse: intakeBeside(true), baseline: intakeBeside(false), once: true},
 }
 
 // row gives the columns from Rouse's figure on.
