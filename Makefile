@@ -1,6 +1,8 @@
 LINT := go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.16.0
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
+RELEASE = rouse-$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH)
 
-.PHONY: help run build test bench lint generate
+.PHONY: help run build dist test bench lint generate
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-10s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -10,6 +12,14 @@ run: build ## Start a server with two example agents; ARGS adds flags
 
 build: ## Build bin/rouse
 	go build -o bin/rouse ./cmd/rouse
+
+dist: ## Build a release archive for this machine's system in dist/; VERSION names it
+	rm -rf dist/$(RELEASE)
+	CGO_ENABLED=1 go build -trimpath -ldflags '-s -w -X rouse/internal/version.release=$(VERSION)' -o dist/$(RELEASE)/rouse ./cmd/rouse
+	cp -r README.md CHANGELOG.md LICENSE docs deploy/rouse.service deploy/rouse.env dist/$(RELEASE)/
+	tar -C dist -czf dist/$(RELEASE).tar.gz $(RELEASE)
+	cd dist && sha256sum $(RELEASE).tar.gz > $(RELEASE).tar.gz.sha256
+	rm -rf dist/$(RELEASE)
 
 test: ## Run the tests; on PostgreSQL if ROUSE_TEST_POSTGRES holds a URL
 	go test $(TESTFLAGS) ./...

@@ -99,6 +99,11 @@ models:
   UpdateAgentInput: {model: rouse/internal/manage.UpdateAgentInput}
   UpdateCustomAgentInput: {model: rouse/internal/manage.UpdateCustomAgentInput}
 
+  Applied: {model: rouse/internal/manage.Applied}
+  Change: {model: rouse/internal/manage.Change}
+  ChangeAction: {model: rouse/internal/manage.ChangeAction}
+  SecretValue: {model: rouse/internal/manage.SecretValue}
+
   AlertChannel: {model: rouse/internal/manage.AlertChannel}
   AlertChannelInput: {model: rouse/internal/manage.AlertChannelInput}
   AuditEntry: {model: rouse/internal/core.AuditEntry}

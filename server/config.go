@@ -50,6 +50,8 @@ type Config struct {
 	CORSOrigins     []string      `name:"cors-origins" placeholder:"ORIGIN" help:"Web origins whose pages may call the API."`
 	ModelTimeout    time.Duration `default:"5m" help:"How long a model may send nothing before its call is tried again."`
 	ShutdownTimeout time.Duration `default:"5s" help:"How long runs may go on after SIGTERM before they are queued for the next start."`
+	DrainDelay      time.Duration `default:"0s" help:"How long to go on serving after SIGTERM, with /readyz failing, so that load balancers take note."`
+	LogFormat       string        `default:"text" enum:"text,json" help:"The log's format: text or json."`
 	KeepEvents      Span          `default:"30d" placeholder:"30d" help:"How long events are kept; 0 is for ever."`
 	KeepSessions    Span          `default:"0" placeholder:"0" help:"How long finished sessions are kept, such as 90d; 0 is for ever."`
 	Demo            bool          `help:"Put two example agents into an empty database, and show how to wake them."`

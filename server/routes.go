@@ -11,6 +11,7 @@ import (
 	"rouse/graph"
 	"rouse/graph/view"
 	"rouse/internal/mcp"
+	"rouse/internal/metrics"
 	"rouse/internal/source/webhook"
 )
 
@@ -32,14 +33,12 @@ func (s *Server) routes() http.Handler {
 	mux.Handle("GET /playground", playground.Handler("Rouse", "/graphql"))
 	mux.Handle("GET /{$}", http.RedirectHandler("playground", http.StatusFound))
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") })
-	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
-		if s.store.Refresh(r.Context()) != nil {
-			http.Error(w, "the database does not answer", http.StatusServiceUnavailable)
-			return
-		}
-		_, _ = io.WriteString(w, "ok\n")
-	})
+	mux.HandleFunc("GET /readyz", s.serveReadiness)
+	counts := metrics.New(s.service, graph.EnumValues("Outcome"), s.log)
+	s.store.OnCommit(counts.Committed)
+	mux.Handle("GET /metrics", counts)
 	hooks := webhook.New(s.store, s.dispatcher, s.slack, s.config.Clock, s.log)
+	hooks.Refused = counts.Refused
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		// The mux would answer a doubled slash with a redirect, which senders count as a failure.
 		if strings.HasPrefix(r.URL.Path, webhook.Prefix) {

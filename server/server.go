@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-co-op/gocron/v2"
@@ -54,6 +55,7 @@ type Server struct {
 	api        *graph.Handler
 	timers     gocron.Scheduler
 	http       *http.Server
+	stopping   atomic.Bool
 	failed     chan error
 }
 
@@ -132,7 +134,7 @@ func (s *Server) wire(ctx context.Context, programs program.Catalog) error {
 func (s *Server) Wait(ctx context.Context) error {
 	select {
 	case <-ctx.Done():
-		s.log.Info("stopping")
+		s.withdraw()
 		return s.Stop()
 	case err := <-s.failed:
 		return errors.Join(err, s.Stop())

@@ -4,14 +4,16 @@ package main
 import (
 	"context"
 	"fmt"
-	"log/slog"
 	"os"
 	"os/signal"
 	"syscall"
 
 	"github.com/alecthomas/kong"
+	completion "github.com/jotaen/kong-completion"
 
 	"rouse/internal/core"
+	"rouse/internal/store"
+	"rouse/internal/version"
 	"rouse/server"
 )
 
@@ -24,7 +26,7 @@ func (*serve) Help() string {
 func (c *serve) Run(ctx context.Context) error {
 	paceCollector(struct{}{})
 	c.AdminToken, c.SecretKey = core.Secret(os.Getenv("ROUSE_ADMIN_TOKEN")), secretKey()
-	s, err := server.Start(ctx, c.Config, slog.New(slog.NewTextHandler(os.Stderr, nil)), os.Stdout)
+	s, err := server.Start(ctx, c.Config, c.NewLog(os.Stderr), os.Stdout)
 	if err != nil {
 		return err
 	}
@@ -42,6 +44,15 @@ func (c *resetAdminToken) Run(ctx context.Context) error {
 	return err
 }
 
+type showVersion struct{}
+
+func (*showVersion) Run() error {
+	if fmt.Println(version.Line()); store.ErrNoSQLite != nil {
+		fmt.Println("Note:", store.ErrNoSQLite)
+	}
+	return nil
+}
+
 func secretKey() core.Secret { return core.Secret(os.Getenv("ROUSE_SECRET_KEY")) }
 
 func main() {
@@ -49,15 +60,21 @@ func main() {
 	// A second signal ends the process at once.
 	context.AfterFunc(ctx, stop)
 	var cli struct {
-		Serve           serve           `cmd:"" help:"Run the server."`
-		MCP             mcpBridge       `cmd:"" name:"mcp" help:"Offer a running server's MCP tools on standard input and output."`
-		ResetAdminToken resetAdminToken `cmd:"" help:"Revoke the admin token that Rouse made, and print a new one."`
-		DataCommands    dataCommands    `embed:""`
+		Serve           serve                 `cmd:"" help:"Run the server."`
+		ClientCommands  clientCommands        `embed:""`
+		MCP             mcpBridge             `cmd:"" name:"mcp" help:"Offer a running server's MCP tools on standard input and output."`
+		ResetAdminToken resetAdminToken       `cmd:"" help:"Revoke the admin token that Rouse made, and print a new one."`
+		DataCommands    dataCommands          `embed:""`
+		Completion      completion.Completion `cmd:"" help:"Show how to switch on tab completion in bash, zsh or fish."`
+		Version         showVersion           `cmd:"" help:"Print the version."`
 	}
 	if len(os.Args) == 1 {
 		os.Args = append(os.Args, "--help")
 	}
-	command := kong.Parse(&cli, kong.Name("rouse"), kong.Description("Rouse wakes AI agents."),
+	parser := kong.Must(&cli, kong.Name("rouse"), kong.Description("Rouse wakes AI agents."),
 		kong.DefaultEnvars("ROUSE"), kong.BindTo(ctx, (*context.Context)(nil)))
-	command.FatalIfErrorf(command.Run())
+	completion.Register(parser)
+	command, err := parser.Parse(os.Args[1:])
+	parser.FatalIfErrorf(err)
+	parser.FatalIfErrorf(command.Run())
 }

@@ -68,6 +68,7 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("ProviderUpdate", ec.unmarshalInputProviderUpdate),
 			graphql.NewInputUnmarshaler("RouteInput", ec.unmarshalInputRouteInput),
 			graphql.NewInputUnmarshaler("RouteUpdate", ec.unmarshalInputRouteUpdate),
+			graphql.NewInputUnmarshaler("SecretValue", ec.unmarshalInputSecretValue),
 			graphql.NewInputUnmarshaler("ToolServerInput", ec.unmarshalInputToolServerInput),
 			graphql.NewInputUnmarshaler("ToolServerUpdate", ec.unmarshalInputToolServerUpdate),
 			graphql.NewInputUnmarshaler("TriggerDraft", ec.unmarshalInputTriggerDraft),
@@ -1498,6 +1499,65 @@ extend type AgentActiveTrigger {
 extend type Session {
   "The job whose trigger opened it."
   job_id: ID
+}
+`, BuiltIn: false},
+	{Name: "../manifest.graphqls", Input: `extend type Query {
+  "ADMIN. The configuration as the YAML that apply_configuration takes, with references in place of secrets."
+  export_configuration: String!
+}
+
+extend type Mutation {
+  "ADMIN. Makes the configuration what a YAML file says: all of it, or after a mistake none of it."
+  apply_configuration(
+    "The file's text."
+    file: String!
+    "What errors call the file."
+    file_name: String! = "file"
+    "The values of the variables that the file refers to. Where one is missing, the stored secret stays."
+    secrets: [SecretValue!]
+    "Only say what would change."
+    dry_run: Boolean! = false
+    "Also delete what the file lacks."
+    prune: Boolean! = false
+  ): Applied!
+}
+
+"The value of a variable that a file refers to as ${NAME}."
+input SecretValue {
+  "The variable's name."
+  variable: String!
+  "Its value."
+  secret: String!
+}
+
+"What a file changed, or in a dry run would change."
+type Applied {
+  "One entry for each thing that differs. An agent's entry covers its commands, jobs and triggers."
+  changes: [Change!]!
+  "What the file lacks, which prune would delete."
+  kept: [String!]!
+}
+
+"One thing that differs from the file."
+type Change {
+  "What becomes of it."
+  action: ChangeAction!
+  "What sort of thing it is, such as agent or tool server."
+  kind: String!
+  "Its name."
+  name: String!
+  "The lines of its YAML that differ, after - and +. Secrets are not shown."
+  diff: String!
+}
+
+"What applying a file does to a thing."
+enum ChangeAction {
+  "It is new."
+  CREATE
+  "It changes, and keeps its id."
+  CHANGE
+  "It is pruned."
+  DELETE
 }
 `, BuiltIn: false},
 	{Name: "../provider.graphqls", Input: `extend type Query {
@@ -2992,6 +3052,16 @@ func (ec *executionContext) childFields_AlertPage(ctx context.Context, field gra
 	return nil, fmt.Errorf("no field named %q was found under type AlertPage", field.Name)
 }
 
+func (ec *executionContext) childFields_Applied(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "changes":
+		return ec.fieldContext_Applied_changes(ctx, field)
+	case "kept":
+		return ec.fieldContext_Applied_kept(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Applied", field.Name)
+}
+
 func (ec *executionContext) childFields_Approval(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "id":
@@ -3088,6 +3158,20 @@ func (ec *executionContext) childFields_Budget(ctx context.Context, field graphq
 		return ec.fieldContext_Budget_cost_this_month(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Budget", field.Name)
+}
+
+func (ec *executionContext) childFields_Change(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "action":
+		return ec.fieldContext_Change_action(ctx, field)
+	case "kind":
+		return ec.fieldContext_Change_kind(ctx, field)
+	case "name":
+		return ec.fieldContext_Change_name(ctx, field)
+	case "diff":
+		return ec.fieldContext_Change_diff(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Change", field.Name)
 }
 
 func (ec *executionContext) childFields_Check(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {

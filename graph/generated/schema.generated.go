@@ -55,6 +55,7 @@ type MutationResolver interface {
 	RotateConnectorSecret(ctx context.Context, id string, secret *string, overlapSeconds *int) (*manage.Connector, error)
 	DeleteConnector(ctx context.Context, id string) (*model.MutationResult, error)
 	ReplayEvents(ctx context.Context, selection manage.EventSelection, force bool) (*manage.ReplayResult, error)
+	ApplyConfiguration(ctx context.Context, file string, fileName string, secrets []*manage.SecretValue, dryRun bool, prune bool) (*manage.Applied, error)
 	CreateProvider(ctx context.Context, input manage.ProviderInput) (*core.Provider, error)
 	UpdateProvider(ctx context.Context, id string, input manage.ProviderUpdate) (*core.Provider, error)
 	DeleteProvider(ctx context.Context, id string) (*model.MutationResult, error)
@@ -107,6 +108,7 @@ type QueryResolver interface {
 	TestTrigger(ctx context.Context, draft manage.TriggerDraft, body string, headers any, query any) (*manage.TriggerTest, error)
 	Backtest(ctx context.Context, draft manage.TriggerDraft, from *core.Time, to *core.Time, events *int) (*manage.Backtest, error)
 	AgentJobs(ctx context.Context, agentID string) ([]*manage.Job, error)
+	ExportConfiguration(ctx context.Context) (string, error)
 	Providers(ctx context.Context) ([]*core.Provider, error)
 	ModelPrices(ctx context.Context) ([]*core.Price, error)
 	Replies(ctx context.Context, agentID *string, state *core.ReplyState, limit *int, cursor *string) (*view.Page[core.Reply], error)
@@ -213,6 +215,52 @@ func (ec *executionContext) field_Mutation_add_trigger_to_agent_args(ctx context
 		return nil, err
 	}
 	args["field_values"] = arg2
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_apply_configuration_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "file",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["file"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "file_name",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["file_name"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "secrets",
+		func(ctx context.Context, v any) ([]*manage.SecretValue, error) {
+			return ec.unmarshalOSecretValue2ᚕᚖrouseᚋinternalᚋmanageᚐSecretValueᚄ(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["secrets"] = arg2
+	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "dry_run",
+		func(ctx context.Context, v any) (bool, error) {
+			return ec.unmarshalNBoolean2bool(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["dry_run"] = arg3
+	arg4, err := graphql.ProcessArgField(ctx, rawArgs, "prune",
+		func(ctx context.Context, v any) (bool, error) {
+			return ec.unmarshalNBoolean2bool(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["prune"] = arg4
 	return args, nil
 }
 
@@ -6600,6 +6648,50 @@ func (ec *executionContext) fieldContext_Mutation_replay_events(ctx context.Cont
 	return fc, nil
 }
 
+func (ec *executionContext) _Mutation_apply_configuration(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_apply_configuration(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().ApplyConfiguration(ctx, fc.Args["file"].(string), fc.Args["file_name"].(string), fc.Args["secrets"].([]*manage.SecretValue), fc.Args["dry_run"].(bool), fc.Args["prune"].(bool))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *manage.Applied) graphql.Marshaler {
+			return ec.marshalNApplied2ᚖrouseᚋinternalᚋmanageᚐApplied(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_apply_configuration(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Applied(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_apply_configuration_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Mutation_create_provider(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -8805,6 +8897,29 @@ func (ec *executionContext) fieldContext_Query_agent_jobs(ctx context.Context, f
 		return fc, err
 	}
 	return fc, nil
+}
+
+func (ec *executionContext) _Query_export_configuration(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_export_configuration(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Query().ExportConfiguration(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Query_export_configuration(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Query", field, true, true, "String")
 }
 
 func (ec *executionContext) _Query_providers(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
@@ -11818,6 +11933,13 @@ func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		case "apply_configuration":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_apply_configuration(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		case "create_provider":
 			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
 				return ec._Mutation_create_provider(ctx, field)
@@ -12227,6 +12349,12 @@ func (ec *executionContext) _Query(ctx context.Context, sel ast.SelectionSet) gr
 				true, true,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Query_agent_jobs(ctx, field)
+				})
+		case "export_configuration":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_export_configuration(ctx, field)
 				})
 		case "providers":
 			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,

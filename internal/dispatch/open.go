@@ -99,7 +99,7 @@ func (d *Dispatcher) replaceHeldTicks(tx *store.Tx, bids []*bid) error {
 				return err
 			}
 			tx.AfterCommit(func() {
-				d.log.Info("run ended", "run", run.ID, "session", run.SessionID, "agent", run.AgentID, "status", run.Status, "reason", run.Reason)
+				d.log.Info("run ended", "run", run.ID, "session", run.SessionID, "agent", run.AgentID, "status", run.Status, "event", run.EventID, "reason", run.Reason)
 			})
 		}
 	}

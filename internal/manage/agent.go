@@ -89,19 +89,23 @@ func (f *form) role(profile *core.Profile, role, description *string) {
 	f.text("role_description", &profile.RoleDescription, description, maxLongText)
 }
 
+func (in CreateBlankAgentInput) apply(agent *core.Agent) error {
+	var f form
+	f.text("name", &agent.Profile.Name, in.Name, maxName)
+	f.role(&agent.Profile, in.Role, in.RoleDescription)
+	f.text("avatar_url", &agent.Profile.AvatarURL, in.AvatarURL, maxURL)
+	f.text("background_color", &agent.Profile.BackgroundColor, in.BackgroundColor, maxName)
+	f.text("user_prompt", &agent.UserPrompt, in.UserPrompt, maxLongText)
+	return f.err
+}
+
 // CreateBlankAgent makes an inactive agent without calling a model.
 func (s *Service) CreateBlankAgent(ctx context.Context, input *CreateBlankAgentInput) (*core.Agent, error) {
 	in := valueOf(input)
 	return write(ctx, s, core.Operator, func(tx *store.Tx) (*core.Agent, error) {
 		agent := newAgent(tx)
-		var f form
-		f.text("name", &agent.Profile.Name, in.Name, maxName)
-		f.role(&agent.Profile, in.Role, in.RoleDescription)
-		f.text("avatar_url", &agent.Profile.AvatarURL, in.AvatarURL, maxURL)
-		f.text("background_color", &agent.Profile.BackgroundColor, in.BackgroundColor, maxName)
-		f.text("user_prompt", &agent.UserPrompt, in.UserPrompt, maxLongText)
-		if f.err != nil {
-			return nil, f.err
+		if err := in.apply(agent); err != nil {
+			return nil, err
 		}
 		agent.Profile.Name = cmp.Or(agent.Profile.Name, "Agent "+agent.ID.String())
 		return agent, tx.Create(agent)
@@ -118,11 +122,15 @@ func (s *Service) editAgent(ctx context.Context, field, id string, edit func(*st
 		if err := edit(tx, agent); err != nil {
 			return nil, err
 		}
-		agent.VersionID, agent.UpdatedAt = agent.VersionID+1, tx.Now
-		// Its state or its number of slots may have changed.
-		tx.Wake(agent.ID)
+		touchAgent(tx, agent)
 		return agent, tx.Save(agent)
 	})
+}
+
+func touchAgent(tx *store.Tx, agent *core.Agent) {
+	agent.VersionID, agent.UpdatedAt = agent.VersionID+1, tx.Now
+	// Its state or its number of slots may have changed.
+	tx.Wake(agent.ID)
 }
 
 // UpdateAgent changes an agent's profile, plan or model.
@@ -130,41 +138,45 @@ func (s *Service) UpdateAgent(ctx context.Context, id string, in UpdateAgentInpu
 	if err := s.checkPolicies(ctx, id, in.Policies); err != nil {
 		return nil, err
 	}
-	return s.editAgent(ctx, "id", id, func(_ *store.Tx, agent *core.Agent) error {
-		var f form
-		f.name(&agent.Profile.Name, in.Name)
-		f.role(&agent.Profile, in.Role, in.RoleDescription)
-		f.text("goal", &agent.Goal, in.Goal, maxLongText)
-		f.text("plan", &agent.Plan, in.Plan, maxLongText)
-		if in.AgentModel != nil {
-			agent.Model = core.VendorModels[*in.AgentModel]
-		}
-		return cmp.Or(f.err, applyPolicies(agent, in.Policies))
-	})
+	return s.editAgent(ctx, "id", id, func(_ *store.Tx, agent *core.Agent) error { return in.apply(agent) })
+}
+
+func (in UpdateAgentInput) apply(agent *core.Agent) error {
+	var f form
+	f.name(&agent.Profile.Name, in.Name)
+	f.role(&agent.Profile, in.Role, in.RoleDescription)
+	f.text("goal", &agent.Goal, in.Goal, maxLongText)
+	f.text("plan", &agent.Plan, in.Plan, maxLongText)
+	if in.AgentModel != nil {
+		agent.Model = core.VendorModels[*in.AgentModel]
+	}
+	return cmp.Or(f.err, applyPolicies(agent, in.Policies))
 }
 
 // ConfigureAgent changes an agent's provider, model or limits.
 func (s *Service) ConfigureAgent(ctx context.Context, id string, in AgentSettingsInput) (*core.Agent, error) {
-	return s.editAgent(ctx, "id", id, func(tx *store.Tx, agent *core.Agent) (err error) {
-		if in.ProviderID != nil && strings.TrimSpace(*in.ProviderID) == "" {
-			agent.ProviderID = 0
-		} else if in.ProviderID != nil {
-			agent.ProviderID, err = optionalID[core.Provider](tx.Reader, "provider_id", "provider", in.ProviderID)
-		}
-		f := form{err}
-		f.text("model", &agent.Model, in.Model, maxName)
-		f.number("max_concurrent_runs", &agent.MaxConcurrentRuns, in.MaxConcurrentRuns, 1, 10_000)
-		f.number("runs_per_hour", &agent.RunsPerHour, in.RunsPerHour, 0, 1_000_000_000)
-		f.number("max_output_tokens", &agent.MaxOutputTokens, in.MaxOutputTokens, 1, 1_000_000)
-		f.number("max_run_seconds", &agent.MaxRunSeconds, in.MaxRunSeconds, 1, 24*60*60)
-		f.number("max_steps", &agent.MaxSteps, in.MaxSteps, 1, 1000)
-		f.number("max_tool_seconds", &agent.MaxToolSeconds, in.MaxToolSeconds, 1, 24*60*60)
-		f.number("max_tool_result_kb", &agent.MaxToolResultKB, in.MaxToolResultKB, 1, 1024)
-		if in.Memory != nil {
-			agent.Memory = *in.Memory
-		}
-		return f.err
-	})
+	return s.editAgent(ctx, "id", id, func(tx *store.Tx, agent *core.Agent) error { return in.apply(tx, agent) })
+}
+
+func (in AgentSettingsInput) apply(tx *store.Tx, agent *core.Agent) (err error) {
+	if in.ProviderID != nil && strings.TrimSpace(*in.ProviderID) == "" {
+		agent.ProviderID = 0
+	} else if in.ProviderID != nil {
+		agent.ProviderID, err = optionalID[core.Provider](tx.Reader, "provider_id", "provider", in.ProviderID)
+	}
+	f := form{err}
+	f.text("model", &agent.Model, in.Model, maxName)
+	f.number("max_concurrent_runs", &agent.MaxConcurrentRuns, in.MaxConcurrentRuns, 1, 10_000)
+	f.number("runs_per_hour", &agent.RunsPerHour, in.RunsPerHour, 0, 1_000_000_000)
+	f.number("max_output_tokens", &agent.MaxOutputTokens, in.MaxOutputTokens, 1, 1_000_000)
+	f.number("max_run_seconds", &agent.MaxRunSeconds, in.MaxRunSeconds, 1, 24*60*60)
+	f.number("max_steps", &agent.MaxSteps, in.MaxSteps, 1, 1000)
+	f.number("max_tool_seconds", &agent.MaxToolSeconds, in.MaxToolSeconds, 1, 24*60*60)
+	f.number("max_tool_result_kb", &agent.MaxToolResultKB, in.MaxToolResultKB, 1, 1024)
+	if in.Memory != nil {
+		agent.Memory = *in.Memory
+	}
+	return f.err
 }
 
 // ActivateAgent lets an agent's triggers wake it.

@@ -33,29 +33,33 @@ func (s *Service) AlertChannels(ctx context.Context) ([]*AlertChannel, error) {
 	return shown, err
 }
 
+func (in AlertChannelInput) apply(r store.Reader, c *core.AlertChannel) error {
+	var f form
+	f.name(&c.Name, &in.Name)
+	switch f.address("url", &c.URL, in.URL); {
+	case (c.URL == "") == (in.ConnectorID == nil && in.Channel == nil):
+		f.refuse("url", "give either url, or connector_id and channel")
+	case c.URL != "":
+		f.signingSecret(&c.Secret, in.Secret)
+	case in.ConnectorID == nil:
+		f.refuse("connector_id", "is missing; name the SLACK connector that posts to the channel")
+	default:
+		connector, err := slackConnector(r, *in.ConnectorID)
+		if err == nil {
+			c.ConnectorID = connector.ID
+			c.Channel, err = trigger.ParseChannel("channel", valueOf(in.Channel))
+		}
+		f.err = cmp.Or(f.err, err)
+	}
+	return f.err
+}
+
 // CreateAlertChannel adds a place that every alert goes to.
 func (s *Service) CreateAlertChannel(ctx context.Context, in AlertChannelInput) (*AlertChannel, error) {
 	return write(ctx, s, core.Admin, func(tx *store.Tx) (*AlertChannel, error) {
 		c := &core.AlertChannel{ID: store.NewID[core.AlertChannel](tx), CreatedAt: tx.Now}
-		var f form
-		f.name(&c.Name, &in.Name)
-		switch f.address("url", &c.URL, in.URL); {
-		case (c.URL == "") == (in.ConnectorID == nil && in.Channel == nil):
-			f.refuse("url", "give either url, or connector_id and channel")
-		case c.URL != "":
-			f.signingSecret(&c.Secret, in.Secret)
-		case in.ConnectorID == nil:
-			f.refuse("connector_id", "is missing; name the SLACK connector that posts to the channel")
-		default:
-			connector, err := slackConnector(tx.Reader, *in.ConnectorID)
-			if err == nil {
-				c.ConnectorID = connector.ID
-				c.Channel, err = trigger.ParseChannel("channel", valueOf(in.Channel))
-			}
-			f.err = cmp.Or(f.err, err)
-		}
-		if f.err != nil {
-			return nil, f.err
+		if err := in.apply(tx.Reader, c); err != nil {
+			return nil, err
 		}
 		return &AlertChannel{c.ID, c.ConnectorID, c.Name, c.URL, c.Channel, string(c.Secret)}, tx.Create(c)
 	})

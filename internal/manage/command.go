@@ -59,22 +59,26 @@ func expandCommand(agent *core.Agent, text string) (string, error) {
 // SetAgentCommand stores a prompt that chat calls up as /name, in place of any of that name.
 func (s *Service) SetAgentCommand(ctx context.Context, agentID, name, prompt string, description *string) (*core.Agent, error) {
 	return s.editAgent(ctx, "agent_id", agentID, func(_ *store.Tx, agent *core.Agent) error {
-		command := &core.Command{Name: commandName(name)}
-		var f form
-		if call := commandCall.FindStringSubmatch("/" + command.Name); call == nil || call[1] != command.Name {
-			f.refuse("name", "must be one word of up to 40 letters, digits, - and _, starting with a letter")
-		}
-		if f.text("prompt", &command.Prompt, &prompt, maxLongText); command.Prompt == "" {
-			f.refuse("prompt", "must not be blank")
-		}
-		f.text("description", &command.Description, description, maxName)
-		if at := findCommand(agent, name); at >= 0 {
-			agent.Commands[at] = command
-		} else if agent.Commands = append(agent.Commands, command); len(agent.Commands) > maxCommands {
-			f.refuse("name", "%s has %d commands, which is the limit", agent.Label(), maxCommands)
-		}
-		return f.err
+		return setCommand(agent, name, prompt, description)
 	})
+}
+
+func setCommand(agent *core.Agent, name, prompt string, description *string) error {
+	command := &core.Command{Name: commandName(name)}
+	var f form
+	if call := commandCall.FindStringSubmatch("/" + command.Name); call == nil || call[1] != command.Name {
+		f.refuse("name", "must be one word of up to 40 letters, digits, - and _, starting with a letter")
+	}
+	if f.text("prompt", &command.Prompt, &prompt, maxLongText); command.Prompt == "" {
+		f.refuse("prompt", "must not be blank")
+	}
+	f.text("description", &command.Description, description, maxName)
+	if at := findCommand(agent, name); at >= 0 {
+		agent.Commands[at] = command
+	} else if agent.Commands = append(agent.Commands, command); len(agent.Commands) > maxCommands {
+		f.refuse("name", "%s has %d commands, which is the limit", agent.Label(), maxCommands)
+	}
+	return f.err
 }
 
 // RemoveAgentCommand removes a stored prompt.

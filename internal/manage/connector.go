@@ -103,13 +103,21 @@ func newConnector(tx *store.Tx, kind core.ConnectorKind, scheme core.Scheme) *co
 	}
 }
 
+func schemeOf(kind core.ConnectorKind, named *core.Scheme) (core.Scheme, error) {
+	scheme := cmp.Or(valueOf(named), core.SchemeToken)
+	if kind == core.ConnectorSlack {
+		if scheme = core.SchemeSlack; named != nil && *named != scheme {
+			return "", core.Invalid("scheme", "a SLACK connector always takes Slack's own signature; leave it out")
+		}
+	}
+	return scheme, nil
+}
+
 // CreateConnector stores a connector, and shows its secret this once.
 func (s *Service) CreateConnector(ctx context.Context, in ConnectorInput) (*Connector, error) {
-	scheme := cmp.Or(valueOf(in.Scheme), core.SchemeToken)
-	if in.Kind == core.ConnectorSlack {
-		if scheme = core.SchemeSlack; in.Scheme != nil && *in.Scheme != scheme {
-			return nil, core.Invalid("scheme", "a SLACK connector always takes Slack's own signature; leave it out")
-		}
+	scheme, err := schemeOf(in.Kind, in.Scheme)
+	if err != nil {
+		return nil, err
 	}
 	checked, err := s.checkSlack(ctx, in.Kind, core.SlackApp{}, in.SlackSettings)
 	if err != nil {

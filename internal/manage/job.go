@@ -65,9 +65,21 @@ func openJob(tx *store.Tx, agentID string, jobID *string) (*core.Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	job := &core.Job{ID: store.NewID[core.Job](tx), AgentID: agent.ID, Enabled: true, CreatedAt: tx.Now, UpdatedAt: tx.Now}
+	job := newJob(tx, agent.ID)
 	job.Name = "Job " + job.ID.String()
 	return job, tx.Create(job)
+}
+
+func newJob(tx *store.Tx, agent core.ID) *core.Job {
+	return &core.Job{ID: store.NewID[core.Job](tx), AgentID: agent, Enabled: true, CreatedAt: tx.Now, UpdatedAt: tx.Now}
+}
+
+func fillJob(job *core.Job, name, instructions *string, enabled *bool) error {
+	var f form
+	f.name(&job.Name, name)
+	f.text("instructions", &job.Instructions, instructions, maxLongText)
+	job.Enabled = *cmp.Or(enabled, &job.Enabled)
+	return f.err
 }
 
 func blank(text *string) bool { return strings.TrimSpace(valueOf(text)) == "" }
@@ -80,12 +92,10 @@ func (s *Service) UpsertJobOnAgent(ctx context.Context, agentID string, jobID, n
 			return nil, err
 		}
 		wanted, err := readJobTriggers(triggers)
-		f := form{err}
-		f.name(&job.Name, name)
-		if f.text("instructions", &job.Instructions, instructions, maxLongText); f.err != nil {
-			return nil, f.err
+		if err := cmp.Or(err, fillJob(job, name, instructions, enabled)); err != nil {
+			return nil, err
 		}
-		job.Enabled, job.UpdatedAt = *cmp.Or(enabled, &job.Enabled), tx.Now
+		job.UpdatedAt = tx.Now
 		if wanted != nil {
 			if err := setJobTriggers(tx, job, wanted); err != nil {
 				return nil, err

@@ -178,11 +178,7 @@ func (want *jobTrigger) save(tx *store.Tx, job *core.Job, t *core.Trigger) (*cor
 		t, put = newTrigger(tx, job.AgentID, want.kind), tx.Create
 	}
 	if want.fields != nil {
-		changes := map[string]any{}
-		for _, field := range want.kind.Fields {
-			changes[field.FieldKey] = want.fields[field.FieldKey]
-		}
-		if err := setFields(tx, t, changes); err != nil {
+		if err := want.setFields(tx, t); err != nil {
 			return nil, err
 		}
 	}
@@ -190,6 +186,15 @@ func (want *jobTrigger) save(tx *store.Tx, job *core.Job, t *core.Trigger) (*cor
 		t.Paused = !*want.enabled
 	}
 	return t, put(t)
+}
+
+// setFields replaces all of t's fields.
+func (want *jobTrigger) setFields(tx *store.Tx, t *core.Trigger) error {
+	changes := map[string]any{}
+	for _, field := range want.kind.Fields {
+		changes[field.FieldKey] = want.fields[field.FieldKey]
+	}
+	return setFields(tx, t, changes)
 }
 
 // UpsertTriggerOnJob adds a trigger to a job, or changes the one that triggerID or nodeID names.

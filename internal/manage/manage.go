@@ -55,7 +55,12 @@ func New(opts Options) *Service {
 }
 
 // Read gives a reader, which every token may use.
-func (s *Service) Read(ctx context.Context) store.Reader { return s.opts.Store.Read(ctx) }
+func (s *Service) Read(ctx context.Context) store.Reader {
+	if j := jointOf(ctx); j != nil {
+		return j.tx.Reader
+	}
+	return s.opts.Store.Read(ctx)
+}
 
 // write runs fn in a transaction if the caller has the role. The rules of store.NewBatch hold for fn.
 func write[T any](ctx context.Context, s *Service, role core.Role, fn func(*store.Tx) (T, error)) (result T, err error) {
@@ -73,6 +78,9 @@ func write[T any](ctx context.Context, s *Service, role core.Role, fn func(*stor
 func (s *Service) change(ctx context.Context, role core.Role, fn func(*store.Tx) error) error {
 	if err := need(ctx, role); err != nil {
 		return err
+	}
+	if j := jointOf(ctx); j != nil {
+		return fn(j.tx)
 	}
 	return s.opts.Store.Write(ctx, audited(ctx, fn))
 }

@@ -131,16 +131,33 @@ func (s *Service) agentPrograms() []string {
 func (s *Service) ConnectLocalAgent(ctx context.Context, name, program string) (*core.Agent, error) {
 	return write(ctx, s, core.Admin, func(tx *store.Tx) (*core.Agent, error) {
 		agent := newAgent(tx)
-		// Its runs share one working folder.
-		agent.Kind, agent.Program, agent.MaxConcurrentRuns = core.AgentExternal, strings.ToLower(strings.TrimSpace(program)), 1
-		if known := s.agentPrograms(); !slices.Contains(known, agent.Program) {
-			return nil, core.NotFound("program", "the server's configuration file (--config) has no agent %q; it has: %s",
-				core.Clip(program, 80), cmp.Or(strings.Join(known, ", "), "none"))
+		if err := s.setProgram(agent, program); err != nil {
+			return nil, err
 		}
+		agent.Limits = usualLimits(agent)
 		var f form
 		if f.name(&agent.Profile.Name, &name); f.err != nil {
 			return nil, f.err
 		}
 		return agent, tx.Create(agent)
 	})
+}
+
+func (s *Service) setProgram(agent *core.Agent, program string) error {
+	agent.Kind, agent.Program = core.AgentExternal, strings.ToLower(strings.TrimSpace(program))
+	if known := s.agentPrograms(); !slices.Contains(known, agent.Program) {
+		return core.NotFound("program", "the server's configuration file (--config) has no agent %q; it has: %s",
+			core.Clip(program, 80), cmp.Or(strings.Join(known, ", "), "none"))
+	}
+	return nil
+}
+
+// usualLimits gives those that an agent of this sort starts with.
+func usualLimits(agent *core.Agent) core.Limits {
+	limits := core.DefaultLimits
+	if agent.Program != "" {
+		// Its runs share one working folder.
+		limits.MaxConcurrentRuns = 1
+	}
+	return limits
 }

@@ -37,24 +37,29 @@ func (s *Service) SetTriggerReply(ctx context.Context, nodeID string, url, secre
 		if err != nil {
 			return nil, err
 		}
-		var f form
-		before := t.ReplyURL
-		f.address("url", &t.ReplyURL, new(valueOf(url)))
-		if err := setReplyChannel(tx.Reader, t, valueOf(connectorID), valueOf(channel)); err != nil {
+		target, err := setReply(tx.Reader, t, url, secret, connectorID, channel)
+		if err != nil {
 			return nil, err
-		}
-		target := &ReplyTarget{NodeID: t.ID, URL: t.ReplyURL, ConnectorID: t.ReplyConnectorID, Channel: t.ReplyChannel}
-		if t.ReplyURL == "" {
-			t.ReplySecret = ""
-		} else if t.ReplyURL != before || secret != nil {
-			f.signingSecret(&t.ReplySecret, secret)
-			target.Secret = string(t.ReplySecret)
-		}
-		if f.err != nil {
-			return nil, f.err
 		}
 		return target, tx.Save(t)
 	})
+}
+
+func setReply(r store.Reader, t *core.Trigger, url, secret, connectorID, channel *string) (*ReplyTarget, error) {
+	var f form
+	before := t.ReplyURL
+	f.address("url", &t.ReplyURL, new(valueOf(url)))
+	if err := setReplyChannel(r, t, valueOf(connectorID), valueOf(channel)); err != nil {
+		return nil, err
+	}
+	target := &ReplyTarget{NodeID: t.ID, URL: t.ReplyURL, ConnectorID: t.ReplyConnectorID, Channel: t.ReplyChannel}
+	if t.ReplyURL == "" {
+		t.ReplySecret = ""
+	} else if t.ReplyURL != before || secret != nil {
+		f.signingSecret(&t.ReplySecret, secret)
+		target.Secret = string(t.ReplySecret)
+	}
+	return target, f.err
 }
 
 func setReplyChannel(r store.Reader, t *core.Trigger, connectorID, channel string) error {

@@ -19,18 +19,22 @@ const (
 func (s *Service) RotateConnectorSecret(ctx context.Context, id string, secret *string, overlapSeconds *int) (*Connector, error) {
 	return s.editConnector(ctx, id, nil, func(c *core.Connector) (core.Secret, error) {
 		var f form
-		replaced, seconds := c.Secret, defaultOverlapSeconds
-		f.newSecret(c, secret)
-		f.number("overlap_seconds", &seconds, overlapSeconds, 0, maxOverlapSeconds)
-		until := core.At(s.opts.Clock.Now()).Add(time.Duration(seconds) * time.Second)
-		if c.Secret == replaced {
-			// A request that is sent twice must neither drop the old secret nor prolong it.
-			c.OldSecretUntil = min(c.OldSecretUntil, until)
-		} else {
-			c.OldSecret, c.OldSecretUntil = replaced, until
-		}
+		s.rotate(&f, c, secret, overlapSeconds)
 		return c.Secret, ConnectorSettings{}.apply(&f, c)
 	})
+}
+
+func (s *Service) rotate(f *form, c *core.Connector, secret *string, overlapSeconds *int) {
+	replaced, seconds := c.Secret, defaultOverlapSeconds
+	f.newSecret(c, secret)
+	f.number("overlap_seconds", &seconds, overlapSeconds, 0, maxOverlapSeconds)
+	until := core.At(s.opts.Clock.Now()).Add(time.Duration(seconds) * time.Second)
+	if c.Secret == replaced {
+		// A request that is sent twice must neither drop the old secret nor prolong it.
+		c.OldSecretUntil = min(c.OldSecretUntil, until)
+	} else {
+		c.OldSecret, c.OldSecretUntil = replaced, until
+	}
 }
 
 // overlapEnd gives when a connector's old secret stops working, or 0 if none works.

@@ -70,17 +70,21 @@ func (s *Service) DeleteAgentSkill(ctx context.Context, id string) error {
 // AttachSkill gives an agent a skill. Giving it twice changes nothing.
 func (s *Service) AttachSkill(ctx context.Context, agentID, skillID string) error {
 	_, err := s.editAgent(ctx, "agent_id", agentID, func(tx *store.Tx, agent *core.Agent) error {
-		skill, err := require[core.Skill](tx.Reader, "skill_id", "skill", skillID)
-		if err != nil || slices.Contains(agent.SkillIDs, skill.ID) {
-			return err
-		}
-		if len(agent.SkillIDs) >= maxSkills {
-			return core.Invalid("skill_id", "%s has %d skills, which is the limit", agent.Label(), maxSkills)
-		}
-		agent.SkillIDs = append(agent.SkillIDs, skill.ID)
-		return nil
+		return attachSkill(tx.Reader, agent, skillID)
 	})
 	return err
+}
+
+func attachSkill(r store.Reader, agent *core.Agent, skillID string) error {
+	skill, err := require[core.Skill](r, "skill_id", "skill", skillID)
+	if err != nil || slices.Contains(agent.SkillIDs, skill.ID) {
+		return err
+	}
+	if len(agent.SkillIDs) >= maxSkills {
+		return core.Invalid("skill_id", "%s has %d skills, which is the limit", agent.Label(), maxSkills)
+	}
+	agent.SkillIDs = append(agent.SkillIDs, skill.ID)
+	return nil
 }
 
 // DetachSkill takes a skill from an agent.

@@ -57,7 +57,7 @@ func (s *Service) checkSlack(ctx context.Context, kind core.ConnectorKind, app c
 	if err := in.change(&app); err != nil {
 		return nil, err
 	}
-	return s.opts.Slack.Check(ctx, app)
+	return ask(ctx, app, func(ctx context.Context) (*slack.Checked, error) { return s.opts.Slack.Check(ctx, app) })
 }
 
 // adoptSlack gives a stored connector the app that was checked, if there is one, and shows it.

@@ -138,9 +138,11 @@ func (s *Service) listTools(ctx context.Context, field, name string) ([]core.Too
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, listTimeout)
-	defer cancel()
-	specs, err := s.opts.Runner.Toolbox.List(ctx, server)
+	specs, err := ask(ctx, [...]any{name, server.URL, server.Header, server.Token}, func(ctx context.Context) ([]core.ToolSpec, error) {
+		ctx, cancel := context.WithTimeout(ctx, listTimeout)
+		defer cancel()
+		return s.opts.Runner.Toolbox.List(ctx, server)
+	})
 	if err != nil {
 		return nil, core.Upstream("cannot list the tools of %s: %v", name, err)
 	}
@@ -184,6 +186,17 @@ func (s *Service) SetAgentTools(ctx context.Context, agentID string, tools []str
 	if err := need(ctx, core.Admin); err != nil {
 		return nil, err
 	}
+	set, err := cleanTools(tools)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.checkTools(ctx, "tools", set, false); err != nil {
+		return nil, err
+	}
+	return s.editAgent(ctx, "agent_id", agentID, func(tx *store.Tx, agent *core.Agent) error { return s.giveTools(tx.Reader, agent, set) })
+}
+
+func cleanTools(tools []string) (core.ToolSet, error) {
 	if len(tools) > MaxPage {
 		return nil, core.Invalid("tools", "lists %d tools; the limit is %d", len(tools), MaxPage)
 	}
@@ -200,21 +213,20 @@ func (s *Service) SetAgentTools(ctx context.Context, agentID string, tools []str
 			set = append(set, entry)
 		}
 	}
-	if err := s.checkTools(ctx, "tools", set, false); err != nil {
-		return nil, err
+	return set, nil
+}
+
+func (s *Service) giveTools(r store.Reader, agent *core.Agent, set core.ToolSet) error {
+	if agent.Kind == core.AgentExternal && set != nil {
+		return core.Invalid("agent_id", "%s is an outside agent, which brings its own tools", agent.Label())
 	}
-	return s.editAgent(ctx, "agent_id", agentID, func(tx *store.Tx, agent *core.Agent) error {
-		if agent.Kind == core.AgentExternal && set != nil {
-			return core.Invalid("agent_id", "%s is an outside agent, which brings its own tools", agent.Label())
+	for _, name := range set.Servers() {
+		if _, err := s.requireToolServer(r, "tools", name); err != nil {
+			return err
 		}
-		for _, name := range set.Servers() {
-			if _, err := s.requireToolServer(tx.Reader, "tools", name); err != nil {
-				return err
-			}
-		}
-		agent.Tools = set
-		return nil
-	})
+	}
+	agent.Tools = set
+	return nil
 }
 
 // AgentPolicyPatchInput switches a policy on or off for one tool.
@@ -236,6 +248,10 @@ func (s *Service) checkPolicies(ctx context.Context, agentID string, patches []*
 	if err != nil {
 		return err
 	}
+	return s.vetPolicies(ctx, agent, patches)
+}
+
+func (s *Service) vetPolicies(ctx context.Context, agent *core.Agent, patches []*AgentPolicyPatchInput) (err error) {
 	if agent.Kind == core.AgentExternal {
 		return core.Invalid("policies", "%s is an outside agent, which brings its own tools and decides itself when to ask", agent.Label())
 	}

@@ -223,11 +223,15 @@ func (s *Service) ResumeTrigger(ctx context.Context, nodeID string) (*Trigger, e
 
 func (s *Service) setPaused(ctx context.Context, nodeID string, paused bool) (*Trigger, error) {
 	return s.editTrigger(ctx, nodeID, func(_ *store.Tx, t *core.Trigger) error {
-		if t.Paused = paused; !paused {
-			t.ResetBreaker()
-		}
+		pause(t, paused)
 		return nil
 	})
+}
+
+func pause(t *core.Trigger, paused bool) {
+	if t.Paused = paused; !paused {
+		t.ResetBreaker()
+	}
 }
 
 // FireTrigger fires a trigger now, paused or not. The event's decision says what came of it.

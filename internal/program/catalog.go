@@ -2,10 +2,7 @@
 package program
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -13,12 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/goccy/go-yaml"
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"rouse/internal/core"
+	"rouse/internal/yamlfile"
 )
 
 // Catalog holds the programs that Rouse may start, by name.
@@ -60,51 +53,18 @@ func Load(path string) (Catalog, error) {
 	if err != nil {
 		return Catalog{}, err
 	}
-	catalog, err := parse(data, folder)
-	// The parser's own wording quotes the lines nearby, which may hold secrets.
-	if located, ok := errors.AsType[yaml.Error](err); ok && located.GetToken() != nil {
-		hint := layout
-		if bytes.ContainsRune(data, '\u00A0') {
-			hint = "the file holds no-break spaces, as text copied from a web page does; replace them with plain ones"
-		}
-		return Catalog{}, fmt.Errorf("%s:%d: %s; %s", path, located.GetToken().Position.Line, complaint(located), hint)
+	var read file
+	if _, err := yamlfile.Decode(path, data, &read, layout); err != nil {
+		return Catalog{}, err
+	}
+	var catalog Catalog
+	if catalog.ToolServers, err = programs("tool_servers", read.ToolServers, folder); err == nil {
+		catalog.Agents, err = programs("agents", read.Agents, folder)
 	}
 	if err != nil {
 		return Catalog{}, fmt.Errorf("%s: %w", path, err)
 	}
 	return catalog, nil
-}
-
-func complaint(err yaml.Error) string {
-	if _, ok := errors.AsType[*yaml.TypeError](err); ok {
-		return "this value is of the wrong kind"
-	}
-	return err.GetMessage()
-}
-
-func parse(data []byte, folder string) (Catalog, error) {
-	data, _, err := transform.Bytes(unicode.BOMOverride(encoding.UTF8Validator), data)
-	if err != nil || bytes.ContainsRune(data, 0) {
-		return Catalog{}, errors.New("this is not Unicode text; save the file as UTF-8")
-	}
-	// The parser counts CRLF after a comment as two lines.
-	decoder := yaml.NewDecoder(bytes.NewReader(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))), yaml.Strict())
-	var (
-		read file
-		more any
-	)
-	if err := decoder.Decode(&read); err != nil && !errors.Is(err, io.EOF) {
-		return Catalog{}, err
-	}
-	if _ = decoder.Decode(&more); more != nil {
-		return Catalog{}, errors.New("there is a second YAML document; remove the --- before it")
-	}
-	var catalog Catalog
-	if catalog.ToolServers, err = programs("tool_servers", read.ToolServers, folder); err != nil {
-		return Catalog{}, err
-	}
-	catalog.Agents, err = programs("agents", read.Agents, folder)
-	return catalog, err
 }
 
 func programs(section string, entries map[string]entry, folder string) (map[string]*core.Program, error) {

@@ -10,10 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/goccy/go-yaml"
-	"github.com/goccy/go-yaml/ast"
-
 	"rouse/internal/core"
+	"rouse/internal/yamlfile"
 )
 
 // entry is one program as the file spells it.
@@ -25,25 +23,7 @@ type entry struct {
 	Dir     literal            `yaml:"dir"`
 }
 
-// literal is a value as it was typed: 1.10 and 0755 are not numbers to a program.
-type literal string
-
-// UnmarshalYAML implements yaml.NodeUnmarshaler.
-func (l *literal) UnmarshalYAML(node ast.Node) error {
-	switch node := node.(type) {
-	case *ast.AnchorNode:
-		return l.UnmarshalYAML(node.Value)
-	case *ast.TagNode:
-		return l.UnmarshalYAML(node.Value)
-	case *ast.LiteralNode:
-		*l = literal(node.Value.Value)
-	case ast.ScalarNode:
-		*l = literal(node.GetToken().Value)
-	default:
-		return &yaml.SyntaxError{Message: "one value belongs here, in quotes if it holds a colon or brackets", Token: node.GetToken()}
-	}
-	return nil
-}
+type literal = yamlfile.Literal
 
 var (
 	variablePattern  = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_.-]*$`)

@@ -19,7 +19,7 @@ func (w *worker) askApproval(callID, tool, arguments string) string {
 }
 
 func (w *worker) logWait() {
-	w.Log.Info("run needs approval", "run", w.id, "session", w.session.ID, "agent", w.agent.ID, "approval", w.lastStep)
+	w.Log.Info("run needs approval", "run", w.id, "session", w.session.ID, "agent", w.agent.ID, "approval", w.lastStep, "event", w.run.EventID)
 }
 
 // Decide answers a request for approval, and lets its run go on.

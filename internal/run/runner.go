@@ -211,7 +211,7 @@ func (r *Runner) ended(tx *store.Tx, run *core.Run) error {
 }
 
 func (r *Runner) logEnd(run *core.Run) {
-	level, attrs := slog.LevelInfo, []any{"run", run.ID, "session", run.SessionID, "agent", run.AgentID, "status", run.Status}
+	level, attrs := slog.LevelInfo, []any{"run", run.ID, "session", run.SessionID, "agent", run.AgentID, "status", run.Status, "event", run.EventID}
 	if run.StartedAt != 0 {
 		attrs = append(attrs, "took", run.CompletedAt.Sub(run.StartedAt).Round(time.Millisecond), "tokens", run.InputTokens+run.OutputTokens)
 	}

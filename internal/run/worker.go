@@ -91,7 +91,7 @@ func (w *worker) work(ctx context.Context) {
 	case w.run.Status == core.RunNeedsConfirmation:
 		w.logWait()
 	case w.run.Status == core.RunHeld:
-		w.Log.Warn("run held", "run", w.id, "session", w.session.ID, "agent", w.agent.ID, "reason", w.run.Reason)
+		w.Log.Warn("run held", "run", w.id, "session", w.session.ID, "agent", w.agent.ID, "reason", w.run.Reason, "event", w.run.EventID)
 	}
 }
 

@@ -19,6 +19,7 @@ func (tx *Tx) AddEvent(event *core.Event) {
 // AddDecision stores a decision.
 func (tx *Tx) AddDecision(decision *core.Decision) {
 	buffer(tx, decision)
+	tx.activity.Outcomes[decision.Outcome]++
 	tx.tally(Hour, tx.Now, decision.AgentID, TallyEvents+string(decision.Outcome), 1)
 }
 

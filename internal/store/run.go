@@ -48,6 +48,7 @@ func (tx *Tx) SaveRun(run *core.Run, steps ...*core.Step) (saved bool, err error
 	}
 	run.Epoch++
 	if closing != "" {
+		tx.noteEnd(run)
 		tx.tally(Hour, tx.Now, run.AgentID, TallyRuns+string(run.Status), 1)
 	}
 	if run.Status == core.RunFailed && run.Source == core.SourceAPI {

@@ -66,9 +66,11 @@ type Store struct {
 	// version is the newest configuration version known to be committed.
 	version atomic.Int64
 	// lastIDs is how far ids had got at the last Refresh.
-	lastIDs atomic.Value
-	queries atomic.Int64
-	onWake  func(*Tx, []core.ID) error
+	lastIDs  atomic.Value
+	queries  atomic.Int64
+	vitals   vitals
+	onCommit func(*Activity)
+	onWake   func(*Tx, []core.ID) error
 }
 
 // Open connects, migrates and checks the encryption key.
@@ -100,6 +102,9 @@ func Open(ctx context.Context, opts Options) (_ *Store, err error) {
 }
 
 func (s *Store) openSQLite(opts Options) error {
+	if ErrNoSQLite != nil {
+		return ErrNoSQLite
+	}
 	path, err := filepath.Abs(filepath.Join(opts.Dir, FileName))
 	if err != nil {
 		return err

@@ -70,6 +70,7 @@ func (tx *Tx) Charge(agent core.ID, step *core.Step) {
 		return
 	}
 	cost := *cmp.Or(step.Cost, new(0.0))
+	tx.activity.Charges = append(tx.activity.Charges, Charge{agent, core.Usage{Input: step.InputTokens, Output: step.OutputTokens}, cost})
 	tx.tally(Hour, tx.Now, agent, TallyInputTokens, float64(step.InputTokens))
 	tx.tally(Hour, tx.Now, agent, TallyOutputTokens, float64(step.OutputTokens))
 	tx.tally(Hour, tx.Now, agent, TallyCost, cost)

@@ -41,7 +41,8 @@ type Tx struct {
 	// changed names the configuration that was changed, for the audit log.
 	changed []string
 
-	tallies map[tallyKey]float64
+	activity Activity
+	tallies  map[tallyKey]float64
 	// charged is set while tallies holds spending.
 	charged bool
 	// These spare a batch from asking or saying the same thing twice.
@@ -64,6 +65,7 @@ func (s *Store) transact(fn func(*Tx) error) error {
 	tx := &Tx{
 		rows: map[*table][]any{}, woken: map[core.ID]bool{}, news: map[feed.Topic]bool{}, tallies: map[tallyKey]float64{},
 		spent: map[core.ID]core.Spending{}, reserved: map[core.ID]core.Spend{}, succeeded: map[core.ID]bool{},
+		activity: Activity{Outcomes: map[core.Outcome]int{}},
 	}
 	tx.Reader = Reader{store: s, ctx: ctx, tx: tx}
 	err := s.writes.WithContext(ctx).Transaction(func(conn *gorm.DB) error {
@@ -86,6 +88,9 @@ func (s *Store) transact(fn func(*Tx) error) error {
 		return err
 	}
 	s.sawVersion(tx.version)
+	if s.onCommit != nil {
+		s.onCommit(&tx.activity)
+	}
 	for _, fn := range tx.afterCommit {
 		fn()
 	}

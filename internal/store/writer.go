@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"runtime/debug"
 	"sync"
+	"time"
 
 	"rouse/internal/core"
 )
@@ -80,7 +81,9 @@ func startWriter(s *Store) *writer {
 	go func() {
 		defer close(w.stopped)
 		for round := w.take(); round != nil; round = w.take() {
+			s.vitals.busySince.Store(new(time.Now()))
 			w.commit(round)
+			s.vitals.busySince.Store(nil)
 		}
 	}()
 	return w
@@ -143,6 +146,7 @@ func (w *writer) commit(round []*write) {
 	}
 	if _, mistake := errors.AsType[*core.Error](err); err != nil && !mistake {
 		err = fmt.Errorf("%w: %w", core.ErrUnavailable, err)
+		w.store.noteFailure(blameless)
 	}
 	for _, each := range round {
 		each.done <- err

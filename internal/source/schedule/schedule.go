@@ -49,7 +49,9 @@ func (s Source) fire(tx *store.Tx, due []*core.Trigger) error {
 	for _, t := range due {
 		candidates, next := decide(t, tx.Now)
 		for _, c := range candidates {
-			intakes = append(intakes, intake(c))
+			if intakes = append(intakes, intake(c)); c.ScheduledAt != 0 {
+				tx.NoteTick(c.ScheduledAt)
+			}
 		}
 		byNext[next] = append(byNext[next], t.ID)
 	}

@@ -37,6 +37,9 @@ type Slack interface {
 
 // Handler serves /hooks/{connector_id}{path}.
 type Handler struct {
+	// Refused, if set, learns each status other than 200.
+	Refused func(status int)
+
 	store      *store.Store
 	dispatcher *dispatch.Dispatcher
 	slack      Slack
@@ -65,7 +68,9 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 				h.log.Error("webhook not stored", "error", err)
 			}
 		}
-		status = refusal.SetHeaders(w)
+		if status = refusal.SetHeaders(w); h.Refused != nil {
+			h.Refused(status)
+		}
 		answer, _ = json.Marshal(map[string]string{"error": refusal.Message})
 	}
 	w.Header().Set("Content-Type", "application/json")
