@@ -27,6 +27,11 @@ linters:
             - {pkg: rouse/server, desc: imports go down}
             - {pkg: rouse/internal/dispatch, desc: resolvers and tools go through manage}
             - {pkg: rouse/internal/run, desc: resolvers and tools go through manage}
+        clients:
+          files: ["**/internal/cli/**", "**/internal/remote/**", "!$test"]
+          deny:
+            - {pkg: rouse/internal/manage, desc: client commands go through the API}
+            - {pkg: rouse/internal/store, desc: client commands go through the API}
         workers:
           files: ["**/internal/source/**", "**/internal/run/**", "**/internal/alert/**", "**/internal/deliver/**", "!$test"]
           deny:
@@ -48,7 +53,7 @@ linters:
             - {pkg: rouse/internal/dispatch, desc: imports go down}
             - {pkg: rouse/internal/budget, desc: imports go down}
         pure:
-          files: ["**/internal/core/**", "**/internal/match/**", "**/internal/cron/**", "**/internal/trigger/**", "**/internal/provider/**", "!$test"]
+          files: ["**/internal/core/**", "**/internal/match/**", "**/internal/cron/**", "**/internal/trigger/**", "**/internal/manifest/**", "**/internal/provider/**", "!$test"]
           deny:
             - {pkg: rouse/internal/store, desc: these packages know no database}
             - {pkg: rouse/internal/source, desc: imports go down}

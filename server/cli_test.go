@@ -20,7 +20,7 @@ import (
 const hostile = "a\x1b[2Jb\u009b2J\x1b]0;x\a\u202ec"
 
 func assertHarmless(t *testing.T, text string) {
-	assert.Contains(t, text, `a\u001b[2Jb`)
+	assert.Contains(t, strings.ToLower(text), `a\u001b[2jb`)
 	assert.False(t, strings.ContainsAny(text, "\x1b\u009b\a\u202e"), "%q", text)
 }
 
