@@ -1709,7 +1709,7 @@ extend type Mutation {
     node_id: ID!
     "Where to post. With neither a URL nor a channel, the replies stop."
     url: String
-    "The signing secret: whsec_ and base64. Default: a random one whenever the URL changes."
+    "The signing secret: whsec_ and base64. Default: a random one whenever the URL changes. Given alone, it replaces the secret and keeps the URL."
     secret: String
     "In place of a URL: the SLACK connector that posts."
     connector_id: ID

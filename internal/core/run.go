@@ -79,7 +79,7 @@ type Run struct {
 	// Cost is nil unless the price of every model call is known.
 	Cost  *float64
 	Model string
-	// Verdict says more about a completed run.
+	// Verdict says more about how it ended.
 	Verdict Verdict
 	Title   string
 	// Reason explains the status.
@@ -106,7 +106,7 @@ func (r *Run) OutcomeStatus() string {
 	}
 }
 
-// Verdict says how a completed run went.
+// Verdict says how a run went.
 type Verdict string
 
 // The verdicts.
@@ -115,6 +115,8 @@ const (
 	VerdictDryRun     Verdict = "dry_run"
 	VerdictNothing    Verdict = "nothing_to_report"
 	VerdictToolErrors Verdict = "tool_errors"
+	// VerdictDeclined marks a run that failed over its own task, which says nothing of the next one.
+	VerdictDeclined Verdict = "declined"
 )
 
 // Headline gives the start of a text, on one line.

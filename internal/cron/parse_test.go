@@ -55,6 +55,11 @@ func TestLoadZone(t *testing.T) {
 		typed[strings.ToUpper(name)] = name
 	}
 	for name, want := range typed {
+		if want == "EST" || want == "MST" {
+			_, err := LoadZone(want)
+			require.ErrorContains(t, err, "an abbreviation")
+			continue
+		}
 		loc, err := LoadZone(name)
 		require.NoError(t, err)
 		assert.Equal(t, want, loc.String())

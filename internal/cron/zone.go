@@ -45,7 +45,8 @@ func LoadZone(name string) (*time.Location, error) {
 	if key == "" {
 		return time.UTC, nil
 	}
-	if load, ok := zones()[key]; ok {
+	// IANA has these two as fixed offsets, and people mean zones with summer time.
+	if load, ok := zones()[key]; ok && key != "est" && key != "mst" {
 		return load()
 	}
 	return nil, zoneError(name, zoneHint(key))

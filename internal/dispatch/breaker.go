@@ -56,7 +56,9 @@ func (d *Dispatcher) RunEnded(tx *store.Tx, run *core.Run) error {
 	if run.Status == core.RunStopped || run.StartedAt == 0 {
 		return nil
 	}
-	t, err := tx.CountFailure(run.NodeID, run.Reason)
+	// An impossible task must not silence the trigger for the next. Whoever mentions a bot is told of
+	// the failure, and a mention cannot be replayed.
+	t, err := tx.CountFailure(run.NodeID, run.Reason, run.Verdict != core.VerdictDeclined && run.Source != core.SourceMention)
 	if t == nil || t.Failures < BreakerFailures || t.RetryAt != 0 {
 		return err
 	}
@@ -76,7 +78,7 @@ func refuseTripped(d *desk, bids []*bid) error {
 		case d.now >= b.Trigger.RetryAt && !onTrial[b.NodeID]:
 			onTrial[b.NodeID] = true
 		default:
-			b.decide(core.Paused, "%s", BreakerReason(b.Trigger.Trigger))
+			b.decide(core.Paused, "%s; replay_events runs what came meanwhile", BreakerReason(b.Trigger.Trigger))
 		}
 	}
 	return nil

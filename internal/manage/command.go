@@ -11,13 +11,12 @@ import (
 	"rouse/internal/store"
 )
 
-const (
-	maxCommands = 100
-	argsMark    = "{args}"
-)
+const maxCommands = 100
+
+var argsMark = regexp.MustCompile(`(?i)\{ *args *\}`)
 
 // A command's name ends at a space, so that /etc/hosts is no command.
-var commandCall = regexp.MustCompile(`^/(\pL[\pL\pN_-]{0,39})(?:[\s\pZ]+|$)`)
+var commandCall = regexp.MustCompile(`^/(\pL[\pL\pN_-]{0,39}):?(?:[\s\pZ]+|$)`)
 
 func commandName(text string) string {
 	return strings.ToLower(strings.TrimPrefix(strings.TrimSpace(text), "/"))
@@ -48,10 +47,10 @@ func expandCommand(agent *core.Agent, text string) (string, error) {
 		return "", unknownCommand(agent, "text", call[1], ". To send it as text, put it in quotes")
 	}
 	prompt, args := agent.Commands[at].Prompt, trimmed[len(call[0]):]
-	if uses := strings.Count(prompt, argsMark); uses*len(args) > maxMessage {
+	if uses := len(argsMark.FindAllStringIndex(prompt, -1)); uses*len(args) > maxMessage {
 		return "", core.Invalid("text", "would expand to more than %d bytes", maxMessage)
 	} else if uses > 0 {
-		return strings.ReplaceAll(prompt, argsMark, args), nil
+		return argsMark.ReplaceAllLiteralString(prompt, args), nil
 	}
 	return strings.TrimSpace(prompt + "\n\n" + args), nil
 }

@@ -108,7 +108,7 @@ func triggersOf(tx *store.Tx, job *core.Job) ([]*core.Trigger, error) {
 }
 
 // setJobTriggers leaves a job with the wanted triggers and no others. An entry that names no trigger
-// takes over one that equals it, so that sending a list again forgets no delivery and moves no tick.
+// takes over one that it equals or edits, so that sending a list again forgets no delivery or reply, and moves no tick.
 func setJobTriggers(tx *store.Tx, job *core.Job, wanted []*jobTrigger) error {
 	spare, err := triggersOf(tx, job)
 	if err != nil {
@@ -129,13 +129,16 @@ func setJobTriggers(tx *store.Tx, job *core.Job, wanted []*jobTrigger) error {
 		}
 		named[i], spare = t, slices.DeleteFunc(spare, same)
 	}
-	for i, want := range wanted {
-		t := named[i]
-		if at := slices.IndexFunc(spare, want.equals); t == nil && at >= 0 {
-			t = spare[at]
-			spare = slices.Delete(spare, at, at+1)
+	for _, fits := range []func(*jobTrigger, *core.Trigger) bool{(*jobTrigger).equals, (*jobTrigger).edits} {
+		for i, want := range wanted {
+			if at := slices.IndexFunc(spare, func(t *core.Trigger) bool { return fits(want, t) }); named[i] == nil && at >= 0 {
+				named[i] = spare[at]
+				spare = slices.Delete(spare, at, at+1)
+			}
 		}
-		if _, err := want.save(tx, job, t); err != nil {
+	}
+	for i, want := range wanted {
+		if _, err := want.save(tx, job, named[i]); err != nil {
 			return inEntry(i, err)
 		}
 	}
@@ -149,6 +152,14 @@ func setJobTriggers(tx *store.Tx, job *core.Job, wanted []*jobTrigger) error {
 
 func (want *jobTrigger) equals(t *core.Trigger) bool {
 	return t.Type == want.kind.BlockReferenceID && maps.Equal(t.Fields, want.fields)
+}
+
+// edits reports whether an entry listens where t does, or ticks when it does.
+func (want *jobTrigger) edits(t *core.Trigger) bool {
+	differs := func(key string) bool { return t.Fields[key] != want.fields[key] }
+	return t.Type == want.kind.BlockReferenceID && want.fields != nil &&
+		!slices.ContainsFunc([]string{"connector_id", "board_id", "cron", "schedule", "at"}, differs) &&
+		strings.EqualFold(trigger.CleanPath(t.Fields["path"]), trigger.CleanPath(want.fields["path"]))
 }
 
 // named gives the trigger that the client named, or nil: one of the job's, or of the agent's that has no job.

@@ -37,6 +37,13 @@ func (s *Service) SetTriggerReply(ctx context.Context, nodeID string, url, secre
 		if err != nil {
 			return nil, err
 		}
+		// A secret alone replaces the secret, and leaves the URL.
+		url := url
+		if secret != nil && url == nil {
+			if url = new(t.ReplyURL); *url == "" {
+				return nil, core.Invalid("url", "is missing, and secret signs only what is sent to a URL")
+			}
+		}
 		target, err := setReply(tx.Reader, t, url, secret, connectorID, channel)
 		if err != nil {
 			return nil, err

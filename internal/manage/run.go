@@ -44,7 +44,7 @@ func (s *Service) RetryRun(ctx context.Context, runID string) (*core.Run, error)
 		} else if last.ID != run.ID {
 			return nil, core.Invalid("run_id", "its session has gone on to run %s; ask again with send_message", last.ID)
 		}
-		run.Crashes, run.Answer, run.HeldFor = 0, "", ""
+		run.Crashes, run.Answer, run.HeldFor, run.Verdict = 0, "", "", ""
 		return run, s.requeue(ctx, tx, run, "retried")
 	})
 }

@@ -153,7 +153,9 @@ func (p *filterParser) operator(fieldName string) (operator, error) {
 		problem = "is followed by " + quote(name) + ", which is not an operator"
 	}
 	advice := ""
-	if p.joined {
+	if name == "not in" {
+		advice = "; for not in, write a != rule for each value"
+	} else if p.joined {
 		advice = `; "and" starts a new rule, so ` + quoteAdvice
 	}
 	return 0, fmt.Errorf("the field %s %s; use %s%s", clip(fieldName), problem, operatorList, advice)
@@ -173,10 +175,14 @@ func (p *filterParser) operands(r *rule) (err error) {
 		r.operands, err = p.list()
 		return err
 	}
+	bare := p.skipSpace() && !startsQuoted(p.rest)
 	o, err := p.operand("", r.op == opMatches)
 	r.operands = []operand{o}
 	switch {
 	case err != nil:
+	case r.op == opNotEqual && bare && strings.Contains(o.text, ","):
+		// Taken as one value, it would let every event through.
+		err = fmt.Errorf("!= takes one value, and %s looks like a list; write a != rule for each, or put the value in quotes", quote(o.text))
 	case r.op == opMatches:
 		r.pattern, err = compilePattern(o.text)
 	case r.op.orders() && !o.numeric:

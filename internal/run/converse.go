@@ -111,6 +111,7 @@ func (w *worker) answersSinceRetry() (count int) {
 
 // conclude judges a final reply. One that is no answer stays out of the conversation, so a retry asks anew.
 func (w *worker) conclude(reply core.ModelReply, step *core.Step) (err error) {
+	reply.Text = withoutReasoning(reply.Text)
 	w.run.Answer = reply.Text
 	excuse, gaveUp := givesUp(reply.Text)
 	switch {
@@ -119,9 +120,9 @@ func (w *worker) conclude(reply core.ModelReply, step *core.Step) (err error) {
 	case reply.Stop == core.StopLength:
 		err = halt("the answer was cut at the limit of %d output tokens (max_output_tokens)", w.agent.MaxOutputTokens)
 	case reply.Stop == core.StopRefused:
-		err = fail("the model refused the task: %s", core.Headline(reply.Text, 300))
+		w.run.Verdict, err = core.VerdictDeclined, fail("the model refused the task: %s", core.Headline(reply.Text, 300))
 	case gaveUp:
-		err = fail("the agent could not do its task: %s", core.Headline(excuse, 300))
+		w.run.Verdict, err = core.VerdictDeclined, fail("the agent could not do its task: %s", core.Headline(excuse, 300))
 	case strings.TrimSpace(reply.Text) == "":
 		err = fail("the model gave an empty answer")
 	}

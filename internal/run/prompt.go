@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"regexp"
 	"strings"
@@ -11,15 +12,23 @@ import (
 
 // An agent declares these two outcomes in its answer, which works without tools and for outside agents too.
 var (
-	nothingWord = regexp.MustCompile(`(?i)^\W*nothing[ _-]to[ _-]report\W*$|(?-i:\n\W*NOTHING_TO_REPORT\W*$)`)
-	failureWord = regexp.MustCompile(`(?i)^\W*cannot_complete\W*`)
+	nothingWord = regexp.MustCompile(`(?i)^\W*nothing[ _-]to[ _-]report\W*$|(?-i:^\W*NOTHING_TO_REPORT\b|\n\W*NOTHING_TO_REPORT\W*$)`)
+	failureWord = regexp.MustCompile(`(?im)^[^\w\n]*cannot_complete\b\W*`)
+	// Local servers may leave a model's reasoning in its text.
+	reasoning = regexp.MustCompile(`(?s)^\s*<think>.*?</think>\s*`)
 )
+
+// withoutReasoning gives the part of a model's text that is its answer.
+func withoutReasoning(text string) string { return text[len(reasoning.FindString(text)):] }
 
 func hasNothingToReport(answer string) bool { return nothingWord.MatchString(answer) }
 
 func givesUp(answer string) (excuse string, gaveUp bool) {
-	word := failureWord.FindString(answer)
-	return answer[len(word):], word != ""
+	word := failureWord.FindStringIndex(answer)
+	if word == nil {
+		return "", false
+	}
+	return cmp.Or(answer[word[1]:], answer[:word[0]]), true
 }
 
 func (w *worker) systemPrompt(ctx context.Context) (string, error) {

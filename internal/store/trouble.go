@@ -8,10 +8,11 @@ import (
 
 // These change a trigger's row and not the configuration, so caches hold old values of them.
 
-// CountFailure adds a failed run to a trigger's streak, and gives the trigger, or nil if it is gone.
-func (tx *Tx) CountFailure(node core.ID, reason string) (*core.Trigger, error) {
+// CountFailure notes a failed run, which lengthens a trigger's streak or only begins one, and gives the trigger, or nil if it is gone.
+func (tx *Tx) CountFailure(node core.ID, reason string, lengthens bool) (*core.Trigger, error) {
 	delete(tx.succeeded, node)
-	err := tx.db().Exec("UPDATE triggers SET failures = failures + 1, last_failure = ? WHERE id = ?", core.CleanText(reason), node).Error
+	err := tx.db().Exec("UPDATE triggers SET failures = CASE WHEN ? OR failures = 0 THEN failures + 1 ELSE failures END, last_failure = ? WHERE id = ?",
+		lengthens, core.CleanText(reason), node).Error
 	if err != nil {
 		return nil, err
 	}

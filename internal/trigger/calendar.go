@@ -22,7 +22,7 @@ func parseCalendar(text string) (c calendar, err error) {
 	decoder := json.NewDecoder(strings.NewReader(text))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&c); err != nil {
-		return c, core.Invalid("schedule", `must look like {"type": "Weekly", "hour": 9, "minute": 30, "days": [1, 3]}: %v`, err)
+		return c, core.Invalid("schedule", `must look like {"type": "Weekly", "hour": 9, "minute": 30, "days": [1, 3]}, with numbers for all but type, and no other key; got %s`, core.Clip(text, 200))
 	}
 	if !json.Valid([]byte(text)) {
 		return c, core.Invalid("schedule", "must be one object, with nothing after it; add a trigger for each schedule")

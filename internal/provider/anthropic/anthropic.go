@@ -30,7 +30,7 @@ func New(client *http.Client) core.Model {
 func (m *model) Complete(ctx context.Context, req *core.ModelRequest, progress func(string)) (core.ModelReply, error) {
 	x := provider.Begin(m.client, req, progress)
 	a := newAnswer(x)
-	res, err := m.open(ctx, x, req)
+	res, err := m.open(ctx, x, req) //nolint:bodyclose // Finish closes it.
 	if err == nil {
 		err = provider.Read(x, ssestream.NewDecoder(res), a.take)
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/extension"
 	east "github.com/yuin/goldmark/extension/ast"
+	mdparser "github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
 
@@ -32,7 +33,10 @@ const (
 )
 
 var (
-	parser     = goldmark.New(goldmark.WithExtensions(extension.Table, extension.Strikethrough, extension.TaskList)).Parser()
+	parser = goldmark.New(
+		goldmark.WithExtensions(extension.Table, extension.Strikethrough, extension.TaskList),
+		goldmark.WithParserOptions(mdparser.WithInlineParsers(util.Prioritized(literalMarks{}, 450))),
+	).Parser()
 	escaper    = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
 	urlEscaper = strings.NewReplacer("&", "&amp;", "<", "%3C", ">", "%3E", "|", "%7C", " ", "%20", "`", "%60")
 	webAddress = regexp.MustCompile(`(?i)^(https?://|mailto:)[^\x00-\x1f]+$`)
@@ -143,6 +147,8 @@ func (c converter) inline(node ast.Node) string {
 		return c.link(n, string(resolve(n.Destination)))
 	case *ast.AutoLink:
 		if address := string(n.URL(c.source)); webAddress.MatchString(address) {
+			// A model may quote a link as Slack wrote it, with a label after a bar.
+			address, _, _ = strings.Cut(address, "|")
 			return c.link(n, address)
 		}
 		return escaper.Replace("<" + string(n.Label(c.source)) + ">")

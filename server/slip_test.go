@@ -1,0 +1,64 @@
+package server_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"rouse/internal/provider/modeltest"
+)
+
+func TestAnAgentsOwnVerdictIsFoundWhereModelsPutIt(t *testing.T) {
+	h := start(t)
+	h.model(func(call modeltest.Call) modeltest.Answer { return modeltest.Answer{Text: call.Last().Text} })
+	agent := h.Agent("Echo", nil)
+	for answer, want := range map[string]string{
+		"<think>hm</think>\nCANNOT_COMPLETE no log":      "failure",
+		"I tried.\n**CANNOT_COMPLETE**: no access":       "failure",
+		"<think>CANNOT_COMPLETE?</think>Fixed.":          "success",
+		"The job printed CANNOT_COMPLETE, and I see why": "success",
+		"<think>hm</think>NOTHING_TO_REPORT":             "nothing_to_report",
+		"NOTHING_TO_REPORT\n\nAll green.":                "nothing_to_report",
+	} {
+		run := h.ended(h.wake(agent, answer))
+		assert.Equal(t, want, run.Get("outcome_status").String(), answer)
+		assert.NotContains(t, run.Get("summary").String(), "<think>")
+	}
+}
+
+func TestImpossibleTasksDoNotPauseATrigger(t *testing.T) {
+	h := start(t)
+	h.model(modeltest.Sequence(modeltest.Answer{Text: "CANNOT_COMPLETE: there is no log"}))
+	door := h.Connector("TOKEN")
+	h.route(door, h.Agent("Doctor", nil), vars{})
+	for range 5 {
+		event := h.event(h.post(door, "", "{}"))
+		if assert.Equal(t, []string{"STARTED"}, outcomes(event)) {
+			assert.Equal(t, "FAILED", h.ended(event.Get("decisions.0.run_id").String()).Get("status").String())
+		}
+	}
+}
+
+func TestAnEditKeepsATriggersReplyURL(t *testing.T) {
+	h := start(t)
+	agent, door := h.dryAgent(), h.Connector("TOKEN")
+	const upsert = `mutation { upsert_job_on_agent(agent_id: %s, %s, triggers: [{block_reference_id: "webhook-ref", field_values: {connector_id: %s, %s}}]) { job_id } }`
+	job := h.do(upsert, agent, `name: "Watch"`, door.ID, `path: "/job"`).Get("job_id").String()
+	const secret = `secret: "whsec_MDEyMzQ1Njc4OWFiY2RlZjAxMjM0NTY3ODlhYmNkZWY="`
+	assert.Contains(t, h.fail(invalid, `mutation { set_trigger_reply(node_id: 1, %s) { url } }`, secret), "url")
+	h.do(`mutation { set_trigger_reply(node_id: 1, url: "http://127.0.0.1:9/reply") { url } }`)
+
+	h.do(`mutation { set_trigger_reply(node_id: 1, %s) { url } }`, secret)
+	h.do(upsert, agent, "job_id: "+job, door.ID, `path: "job", prompt: "Look"`)
+	assert.JSONEq(t, `[{"node_id": "1", "prompt": "Look", "reply_url": "http://127.0.0.1:9/reply"}]`, h.do(`{ routes { node_id prompt reply_url } }`).Raw)
+}
+
+func TestSlipsThatWouldPassUnnoticedAreRefused(t *testing.T) {
+	h := start(t)
+	agent, door := h.dryAgent(), h.Connector("TOKEN")
+	const route = `mutation { create_route(input: {agent_id: %s, connector_id: %s, filter: %q}) { node_id } }`
+	assert.Contains(t, h.fail(invalid, route, agent, door.ID, "ref != main, master"), "a != rule for each")
+	assert.Contains(t, h.fail(invalid, route, agent, door.ID, "ref not in main"), "a != rule for each")
+	h.do(route, agent, door.ID, `title != "Hello, world"`)
+	assert.Contains(t, h.fail(invalid, `{ schedule_preview(cron: "0 9 * * *", timezone: "EST") }`), "America/New_York")
+}
