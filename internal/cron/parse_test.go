@@ -55,12 +55,11 @@ func TestLoadZone(t *testing.T) {
 		typed[strings.ToUpper(name)] = name
 	}
 	for name, want := range typed {
-		if want == "EST" || want == "MST" {
-			_, err := LoadZone(want)
+		loc, err := LoadZone(name)
+		if name == "EST" || name == "MST" {
 			require.ErrorContains(t, err, "an abbreviation")
 			continue
 		}
-		loc, err := LoadZone(name)
 		require.NoError(t, err)
 		assert.Equal(t, want, loc.String())
 	}
