@@ -2,7 +2,7 @@ LINT := go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.16.0
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
 RELEASE = rouse-$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH)
 
-.PHONY: help run build dist test bench lint generate
+.PHONY: help run build dist test soak bench lint generate
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-10s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -23,6 +23,9 @@ dist: ## Build a release archive for this machine's system in dist/; VERSION nam
 
 test: ## Run the tests; on PostgreSQL if ROUSE_TEST_POSTGRES holds a URL
 	go test $(TESTFLAGS) ./...
+
+soak: ## Run the long form of the fault tests; on PostgreSQL if ROUSE_TEST_POSTGRES holds a URL
+	go test ./e2e -run '^TestFault' -count=1 -timeout 30m -parallel 1 -v $(TESTFLAGS) -soak
 
 bench: build ## Compare the built server with its baseline; ARGS adds flags
 	go run ./bench $(ARGS)

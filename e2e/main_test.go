@@ -34,6 +34,11 @@ func TestMain(m *testing.M) {
 	}
 }
 
+func raceBuild() bool {
+	info, _ := debug.ReadBuildInfo()
+	return slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+}
+
 func buildAndRun(m *testing.M) error {
 	dir, err := os.MkdirTemp("", "rouse-e2e-")
 	if err != nil {
@@ -41,9 +46,7 @@ func buildAndRun(m *testing.M) error {
 	}
 	defer os.RemoveAll(dir)
 	binary = filepath.Join(dir, "rouse")
-	info, _ := debug.ReadBuildInfo()
-	race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
-	if out, err := exec.Command("go", "build", fmt.Sprint("-race=", race), "-o", binary, "rouse/cmd/rouse").CombinedOutput(); err != nil {
+	if out, err := exec.Command("go", "build", fmt.Sprint("-race=", raceBuild()), "-o", binary, "rouse/cmd/rouse").CombinedOutput(); err != nil {
 		return fmt.Errorf("build the binary: %w\n%s", err, out)
 	}
 	m.Run()

@@ -17,18 +17,20 @@ type stuckRun struct {
 	answer atomic.Bool
 	// hung gets a value for each call that hangs.
 	hung chan struct{}
+	// Closing hold lets those calls end, with another answer than "Done."
+	hold chan struct{}
 }
 
 // startStuckRun gives the server a model that answers "Done." to every other prompt.
 func startStuckRun(t *testing.T, s *apitest.Process, agent string) *stuckRun {
 	const prompt = "Take your time."
-	run := &stuckRun{hung: make(chan struct{}, 100)}
+	run := &stuckRun{hung: make(chan struct{}, 100), hold: make(chan struct{})}
 	useModel(t, s, func(call modeltest.Call) modeltest.Answer {
 		if call.Last().Text != prompt || run.answer.Load() {
 			return modeltest.Answer{Text: "Done."}
 		}
 		run.hung <- struct{}{}
-		return modeltest.Answer{Text: "Let me think about it.", Hold: make(chan struct{})}
+		return modeltest.Answer{Text: "Let me think about it.", Hold: run.hold}
 	})
 	run.id = s.Do(`mutation($id: ID!, $prompt: String) { run_agent(id: $id, prompt: $prompt) { trigger_uuid } }`,
 		apitest.Vars{"id": agent, "prompt": prompt}).Get("trigger_uuid").String()

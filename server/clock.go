@@ -16,7 +16,7 @@ type steadyClock struct {
 // Now keeps the wall clock's fraction of a second, so that jobs still come at its whole seconds.
 func (c steadyClock) Now() time.Time {
 	now := c.Clock.Now()
-	// Round(0) drops the monotonic reading.
-	jumped := now.Round(0).Sub(c.start.Round(0)) - now.Sub(c.start)
+	// Round(0) drops the monotonic reading, which Since goes by.
+	jumped := now.Round(0).Sub(c.start.Round(0)) - c.Since(c.start)
 	return now.Add(-jumped.Round(time.Second))
 }

@@ -88,7 +88,7 @@ func (d *Deliverer) RunEnded(tx *store.Tx, run *core.Run) error {
 		return nil
 	}
 	to, err := destinationOf(tx.Reader, run, d.triggers.Get)
-	if to.String() == "" {
+	if err != nil || to.String() == "" && !to.forgotten {
 		return err
 	}
 	reply := &core.Reply{
@@ -211,6 +211,8 @@ func (d *Deliverer) send(ctx context.Context, reply *core.Reply) (target string,
 		return "", err
 	case to.place.Channel != "":
 		return to.String(), d.sayReply(ctx, reply, to.place, run)
+	case to.forgotten:
+		return reply.Target, &Failure{Reason: "the mention is older than --keep-events, so its thread is no longer known", Final: true}
 	case to.url == "":
 		return reply.Target, &Failure{Reason: fmt.Sprintf("trigger %s no longer has a place to reply to", reply.NodeID), Final: true}
 	}

@@ -1,8 +1,6 @@
 package deliver
 
 import (
-	"cmp"
-
 	"rouse/internal/core"
 	"rouse/internal/store"
 )
@@ -12,6 +10,8 @@ type destination struct {
 	url    string
 	secret core.Secret
 	place  core.Place
+	// forgotten is set for a mention whose event retention has removed.
+	forgotten bool
 }
 
 func (to destination) String() string {
@@ -25,12 +25,14 @@ func (to destination) String() string {
 func destinationOf(r store.Reader, run *core.Run, trigger func(store.Reader, core.ID) (*core.Trigger, error)) (destination, error) {
 	if run.Source == core.SourceMention {
 		event, err := store.Get[core.Event](r, run.EventID)
-		event = cmp.Or(event, &core.Event{})
-		return destination{place: core.Place{ConnectorID: event.ConnectorID, Channel: event.Channel, Thread: event.Thread}}, err
+		if event == nil {
+			return destination{forgotten: true}, err
+		}
+		return destination{place: core.Place{ConnectorID: event.ConnectorID, Channel: event.Channel, Thread: event.Thread}}, nil
 	}
 	t, err := trigger(r, run.NodeID)
 	if t == nil {
 		return destination{}, err
 	}
-	return destination{t.ReplyURL, t.ReplySecret, core.Place{ConnectorID: t.ReplyConnectorID, Channel: t.ReplyChannel}}, nil
+	return destination{url: t.ReplyURL, secret: t.ReplySecret, place: core.Place{ConnectorID: t.ReplyConnectorID, Channel: t.ReplyChannel}}, nil
 }

@@ -54,18 +54,23 @@ type rig struct {
 }
 
 func newRig(t *testing.T) (*rig, call) {
-	r := &rig{t: t, clock: clockwork.NewFakeClock(), calls: make(heldModel, 10), log: &apitest.Log{}}
+	r := &rig{t: t, clock: clockwork.NewFakeClock(), calls: make(heldModel, 100), log: &apitest.Log{}}
 	r.place = storetest.Place(t, r.clock)
 	r.boot()
-	agent := storetest.Agent(t, r.Store, "Scout")
+	storetest.Agent(t, r.Store, "Scout")
 	r.write(func(tx *store.Tx) error {
 		return tx.Create(&core.Provider{ID: 1, Kind: core.ProviderOpenAI, Model: "small", CreatedAt: tx.Now})
 	})
+	r.queue()
+	return r, <-r.calls
+}
+
+// queue gives the agent another run.
+func (r *rig) queue() {
 	r.write(func(tx *store.Tx) error {
-		task := dispatch.Candidate{Decision: core.Decision{AgentID: agent.ID}, Prompt: "Go"}
+		task := dispatch.Candidate{Decision: core.Decision{AgentID: 1}, Prompt: "Go"}
 		return dispatch.New(r.Store, r.Log).Apply(tx, &dispatch.Intake{Event: core.Event{Source: core.SourceAPI}, Candidates: []dispatch.Candidate{task}})
 	})
-	return r, <-r.calls
 }
 
 func (r *rig) boot() {

@@ -39,6 +39,11 @@ func (r *Runner) Share(ctx context.Context) error {
 		}
 		dropLost(mine, held)
 	}
+	replicas, err := reader.Replicas(r.Store.Now())
+	if err != nil {
+		return err
+	}
+	r.replicas.Store(int64(replicas))
 	waiting, err := reader.AgentsWithQueue()
 	if len(waiting) == 0 {
 		return err

@@ -6,6 +6,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"reflect"
+	"strings"
 
 	"gorm.io/gorm"
 
@@ -50,7 +51,7 @@ func (s *Store) Rekey(ctx context.Context, opts Options) (lost []string, err err
 				}
 				for _, id := range ids {
 					secret := core.Secret("whsec_" + base64.StdEncoding.EncodeToString([]byte(rand.Text())))
-					if field.DBName == "api_key" || field.DBName == "token" {
+					if field.DBName == "api_key" || strings.HasSuffix(field.DBName, "token") {
 						secret = ""
 					}
 					box, _ := sealed{}.Value(db.Statement.Context, nil, reflect.Value{}, secret)

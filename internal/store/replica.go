@@ -10,9 +10,15 @@ func (tx *Tx) Attend(owner string, until core.Time) (replicas int, err error) {
 	if err == nil {
 		err = tx.db().Exec("DELETE FROM replicas WHERE alive_until <= ?", tx.Now).Error
 	}
-	if err == nil {
-		err = tx.db().Raw("SELECT count(*) FROM replicas").Scan(&replicas).Error
+	if err != nil {
+		return 0, err
 	}
+	return tx.Replicas(tx.Now)
+}
+
+// Replicas counts the replicas that are alive.
+func (r Reader) Replicas(now core.Time) (replicas int, err error) {
+	err = r.db().Raw("SELECT count(*) FROM replicas WHERE alive_until > ?", now).Scan(&replicas).Error
 	return replicas, err
 }
 

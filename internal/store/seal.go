@@ -111,12 +111,16 @@ func keyFile(path string, mayCreate bool) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	defer os.Remove(file.Name())
 	key := rand.Text() + rand.Text()
 	_, err = file.WriteString(key + "\n")
 	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
 		return "", err
 	}
-	if err := os.Rename(file.Name(), path); err != nil {
+	// Of replicas that start together on one folder, none may replace the key that another has taken.
+	if err := os.Link(file.Name(), path); errors.Is(err, fs.ErrExist) {
+		return keyFile(path, false)
+	} else if err != nil {
 		return "", err
 	}
 	dir, err := os.Open(filepath.Dir(path))

@@ -62,12 +62,18 @@ func TestSecretsOpenOnlyWithTheirKey(t *testing.T) {
 	assert.Equal(t, derived, s.Derive("purpose"))
 }
 
-func TestANewerFormatIsRefused(t *testing.T) {
+func TestANewerFormatIsRefusedUntouched(t *testing.T) {
 	place := storetest.Place(t, clockwork.NewFakeClock())
 	require.NoError(t, storetest.OpenAt(t, place).Close())
-	_, err := storetest.Connect(t, place).Exec("INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, true)")
+	db := storetest.Connect(t, place)
+	// A start that went on would fill in the key check, and migrate River's tables.
+	_, err := db.Exec("INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, true); UPDATE meta SET key_check = ''; DELETE FROM river_migration")
 	require.NoError(t, err)
-	assertRefused(t, place, "has format 9999")
+	before := storetest.Contents(t, place)
+	for _, place.Guest = range []bool{false, true} {
+		assertRefused(t, place, "has format 9999")
+	}
+	assert.Equal(t, before, storetest.Contents(t, place))
 }
 
 func TestASQLiteFileHasOneOwner(t *testing.T) {

@@ -60,6 +60,10 @@ func syncPath(path string) error {
 
 // publish gives a finished file its name, once it is whole on disk.
 func publish(from, to string) error {
+	// SQLite reports no error if, on closing, it cannot move its log into the file.
+	if err := absent(from+"-wal", "the database could not be written whole; is the disk full?"); err != nil {
+		return err
+	}
 	if err := errors.Join(os.Chmod(from, 0o600), syncPath(from)); err != nil {
 		return err
 	}
