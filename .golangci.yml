@@ -21,6 +21,7 @@ linters:
             - {pkg: rouse/server, desc: imports go down}
             - {pkg: rouse/graph, desc: imports go down}
             - {pkg: rouse/internal/mcp, desc: imports go down}
+            - {pkg: rouse/internal/upkeep, desc: only the commands work on a database as a whole}
         transports:
           files: ["**/graph/**", "**/internal/mcp/**", "!$test"]
           deny:
@@ -33,7 +34,7 @@ linters:
             - {pkg: rouse/internal/manage, desc: client commands go through the API}
             - {pkg: rouse/internal/store, desc: client commands go through the API}
         workers:
-          files: ["**/internal/source/**", "**/internal/run/**", "**/internal/alert/**", "**/internal/deliver/**", "!$test"]
+          files: ["**/internal/source/**", "**/internal/run/**", "**/internal/alert/**", "**/internal/deliver/**", "**/internal/upkeep/**", "!$test"]
           deny:
             - {pkg: rouse/internal/manage, desc: imports go down}
             - {pkg: rouse/internal/provider, desc: the server hands providers in as core.Model}
