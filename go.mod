@@ -2,6 +2,8 @@ module rouse
 
 go 1.26.8
 
+ignore ./web/node_modules
+
 require (
 	cel.dev/cel-go v0.32.0
 	github.com/99designs/gqlgen v0.17.98
@@ -18,6 +20,7 @@ require (
 	github.com/jackc/pgx/v5 v5.14.1
 	github.com/jonboulle/clockwork v0.5.0
 	github.com/jotaen/kong-completion v0.0.4
+	github.com/klauspost/compress v1.20.4
 	github.com/mattn/go-sqlite3 v1.14.55
 	github.com/modelcontextprotocol/go-sdk v1.8.0
 	github.com/netresearch/go-cron v0.19.0

@@ -29,6 +29,8 @@ type Handler struct {
 	log     *slog.Logger
 	server  *handler.Server
 	streams context.Context
+	// cookieName names the cookie of a browser that has signed in.
+	cookieName string
 	// EndStreams closes the subscriptions, which would otherwise keep a stopping server waiting.
 	EndStreams context.CancelFunc
 }
@@ -36,6 +38,7 @@ type Handler struct {
 // NewHandler makes the handler. Pages from origins may open WebSockets, as the server's own may.
 func NewHandler(service *manage.Service, origins []string, log *slog.Logger) *Handler {
 	h := &Handler{service: service, log: log, server: handler.New(generated.NewExecutableSchema(generated.Config{Resolvers: root{service}}))}
+	h.cookieName = service.CookieName()
 	h.streams, h.EndStreams = context.WithCancel(context.Background())
 	h.server.AddTransport(transport.Websocket{
 		Implementation: transport.CoderWebsocketImplementation{AcceptOptions: websocket.AcceptOptions{OriginPatterns: origins}},
@@ -91,7 +94,7 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	// Browsers cannot put a header on a WebSocket, so its token may come in its first message.
 	if socket {
-		r = r.WithContext(context.WithValue(r.Context(), socketHeaderKey{}, r.Header.Get("Authorization")))
+		r = r.WithContext(context.WithValue(r.Context(), socketCredentialsKey{}, h.credentials(r)))
 	} else if r = h.admit(w, r); r == nil {
 		return
 	}
@@ -100,34 +103,35 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 // admit gives the request with its caller, or refuses it and gives nil.
 func (h *Handler) admit(w http.ResponseWriter, r *http.Request) *http.Request {
-	switch token, err := h.service.Authenticate(r.Context(), r.Header.Get("Authorization")); {
+	switch caller, err := h.identify(r.Context(), h.credentials(r)); {
 	case err != nil:
 		refuse(w, r, core.CodeUnavailable, inflow.Refuse(http.StatusServiceUnavailable, "%v", h.conceal(r.Context(), errors.Join(core.ErrUnavailable, err))))
-	case token == nil:
+	case caller == nil:
 		w.Header().Set("WWW-Authenticate", "Bearer")
 		refuse(w, r, codeUnauthorized, inflow.Refuse(http.StatusUnauthorized,
 			"put a valid token in the Authorization header, bare or after Bearer; `rouse reset-admin-token` replaces a lost one"))
 	default:
-		return r.WithContext(manage.As(r.Context(), token))
+		return r.WithContext(caller)
 	}
 	return nil
 }
 
-type socketHeaderKey struct{}
+type socketCredentialsKey struct{}
 
 func (h *Handler) admitSocket(ctx context.Context, payload transport.InitPayload) (context.Context, *transport.InitPayload, error) {
 	// GraphiQL and Apollo's clients nest what they would have sent as headers.
 	headers, _ := payload["headers"].(map[string]any)
-	token, err := h.service.Authenticate(ctx, cmp.Or(
-		payload.Authorization(), transport.InitPayload(headers).Authorization(), ctx.Value(socketHeaderKey{}).(string)))
+	offered := ctx.Value(socketCredentialsKey{}).(credentials)
+	offered.header = cmp.Or(payload.Authorization(), transport.InitPayload(headers).Authorization(), offered.header)
+	caller, err := h.identify(ctx, offered)
 	if err != nil {
 		return ctx, nil, h.conceal(ctx, err)
 	}
-	if token == nil {
+	if caller == nil {
 		const advice = "put a valid token in connectionParams, as Authorization"
 		return transport.AppendCloseReason(transport.WithWebsocketCloseCode(ctx, socketUnauthorized), advice), nil, errors.New(advice)
 	}
-	return manage.As(ctx, token), nil, nil
+	return caller, nil, nil
 }
 
 // socketUnauthorized is the close code after which graphql-ws clients do not try again.

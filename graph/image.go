@@ -21,6 +21,8 @@ func (h *Handler) ServeImage(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", image.MediaType)
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("Content-Security-Policy", "default-src 'none'; sandbox")
+		w.Header().Set("Cross-Origin-Resource-Policy", "same-origin")
+		w.Header().Set("Vary", "Cookie, Authorization, Origin")
 		w.Header().Set("Cache-Control", "private, max-age=3600")
 		_, _ = w.Write(image.Data)
 	}

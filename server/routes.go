@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/99designs/gqlgen/graphql/playground"
 	"github.com/rs/cors"
 
 	"rouse/graph"
@@ -13,6 +12,7 @@ import (
 	"rouse/internal/mcp"
 	"rouse/internal/metrics"
 	"rouse/internal/source/webhook"
+	"rouse/web"
 )
 
 func (s *Server) routes() http.Handler {
@@ -30,8 +30,10 @@ func (s *Server) routes() http.Handler {
 	mux.Handle(mcp.Path, tools)
 	mux.Handle(mcp.Path+"/{$}", tools)
 	mux.Handle(view.ImagePath+"{id}", shared(http.HandlerFunc(s.api.ServeImage)))
-	mux.Handle("GET /playground", playground.Handler("Rouse", "/graphql"))
-	mux.Handle("GET /{$}", http.RedirectHandler("playground", http.StatusFound))
+	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodDelete} {
+		mux.HandleFunc(method+" /auth", s.api.ServeSignIn)
+	}
+	web.Register(mux)
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") })
 	mux.HandleFunc("GET /readyz", s.serveReadiness)
 	counts := metrics.New(s.service, graph.EnumValues("Outcome"), s.log)

@@ -88,7 +88,12 @@ func Start(ctx context.Context, config Config, log *slog.Logger, out io.Writer) 
 	greeting, err := s.greeting(asOperator(ctx))
 	if err == nil {
 		// A new token exists from here on, so it is shown whatever follows.
-		defer fmt.Fprint(out, greeting)
+		defer func() { fmt.Fprint(out, greeting) }()
+		var link string
+		link, err = s.invitation(asOperator(ctx))
+		greeting += link
+	}
+	if err == nil {
 		err = s.runner.Resume(ctx)
 	}
 	if err == nil {

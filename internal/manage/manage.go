@@ -39,6 +39,7 @@ type Service struct {
 	replayer  webhook.Replayer
 	opts      Options
 	tokens    *store.Cache[string, core.Token]
+	signIns   *store.Cache[string, core.SignIn]
 	described *store.Cache[core.ID, []*Trigger]
 	// defaultProvider holds one id, which is 0 if there is no default.
 	defaultProvider *store.Cache[struct{}, core.ID]
@@ -50,6 +51,7 @@ func New(opts Options) *Service {
 		budgets: budget.New(), replayer: webhook.NewReplayer(), opts: opts,
 		tokens: store.NewCache(store.Reader.TokenByHash), defaultProvider: store.NewCache(defaultProviderID),
 	}
+	s.signIns = store.NewCache(store.Reader.SignInByHash)
 	s.described = store.NewCache(s.describeTriggers)
 	return s
 }

@@ -68,6 +68,9 @@ func (s *Service) Authenticate(ctx context.Context, header string) (*core.Token,
 
 // stillValid refuses a caller whose token has been revoked since it connected.
 func (s *Service) stillValid(r store.Reader) error {
+	if err := s.stillSignedIn(r); err != nil {
+		return err
+	}
 	token := caller(r.Context())
 	if token == nil || token.ID == 0 {
 		return need(r.Context(), core.Reader)

@@ -28,6 +28,13 @@ CREATE TABLE tokens (
   created_at INTEGER NOT NULL
 );
 
+CREATE TABLE sign_ins (
+  hash TEXT PRIMARY KEY,
+  grantor TEXT NOT NULL,
+  link BOOLEAN NOT NULL,
+  expires_at INTEGER NOT NULL
+);
+
 CREATE TABLE providers (
   id INTEGER PRIMARY KEY,
   name TEXT NOT NULL,
