@@ -2,7 +2,7 @@ LINT := go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.16.0
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
 RELEASE = rouse-$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH)
 
-.PHONY: help run build dist test soak bench lint generate
+.PHONY: help run build dist test soak bench lint generate web web-test
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-10s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -36,3 +36,13 @@ lint: ## Run go vet and golangci-lint
 
 generate: ## Remake the GraphQL code after a change to the schema
 	go tool gqlgen generate
+
+web: web/node_modules ## Rebuild web/dist after a change to the web UI; needs Node
+	cd web && npm run build
+
+web-test: web/node_modules build ## Lint the web UI, and drive it in Chromium
+	cd web && npm run check && npm test
+
+web/node_modules: web/package-lock.json
+	cd web && npm ci --no-audit --no-fund
+	touch $@
