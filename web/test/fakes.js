@@ -1,10 +1,10 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { json } from "node:stream/consumers";
+import { text as read } from "node:stream/consumers";
 
 async function serve(t, handle) {
   const server = createServer(async (request, response) => {
-    if (request.method === "POST") await handle(await json(request), response);
+    if (request.method === "POST") await handle(await read(request), response);
     else response.writeHead(405).end();
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
@@ -17,7 +17,8 @@ async function serve(t, handle) {
  * { text }, { call: [name, arguments] } or { error }. With { text, hold, rest }, `rest` follows once `hold` resolves.
  */
 export async function fakeModel(t, script) {
-  const url = await serve(t, async ({ model, messages, tools = [] }, response) => {
+  const url = await serve(t, async (body, response) => {
+    const { model, messages, tools = [] } = JSON.parse(body);
     const {
       text = "",
       hold,
@@ -48,7 +49,8 @@ export async function fakeModel(t, script) {
 
 /** Starts an MCP server, and gives its URL. `tools` maps each name to its description and its result. */
 export function fakeTools(t, tools) {
-  return serve(t, ({ id, method, params }, response) => {
+  return serve(t, (body, response) => {
+    const { id, method, params } = JSON.parse(body);
     if (id === undefined) return response.writeHead(202).end();
     const result = {
       initialize: () => ({ protocolVersion: "2025-06-18", capabilities: { tools: {} }, serverInfo: { name: "fake", version: "1" } }),
@@ -60,4 +62,10 @@ export function fakeTools(t, tools) {
     const answer = result ? { result } : { error: { code: -32601, message: "method not found" } };
     response.writeHead(200, { "Content-Type": "application/json" }).end(JSON.stringify({ jsonrpc: "2.0", id, ...answer }));
   });
+}
+
+/** Starts an API that takes any Slack token, and gives its URL. */
+export function fakeSlack(t) {
+  const answer = { ok: true, team: "Acme", team_id: "T1", user: "rouse", user_id: "U1", bot_id: "B1" };
+  return serve(t, (_, response) => response.writeHead(200, { "Content-Type": "application/json" }).end(JSON.stringify(answer)));
 }

@@ -83,3 +83,19 @@ export async function seriousFindings(page) {
     .filter(({ impact }) => impact === "serious" || impact === "critical")
     .flatMap(({ id, nodes }) => nodes.map((node) => `${page.url()} ${id} at ${node.target}: ${node.failureSummary}`));
 }
+
+/** What a person does on a page. Where several controls share a name, the last is meant: that of an open dialog. */
+export const drive = (t, page, faults) => ({
+  click: (name, role = "button") => page.getByRole(role, { name, exact: true }).last().click(),
+  follow: (name) => page.getByRole("link", { name }).last().click(),
+  field: (label) => page.getByLabel(label, { exact: true }).last(),
+  see: (text, within = page) => within.getByText(text).first().waitFor(),
+  card: (name) => page.getByRole("region", { name }),
+  /** Each step builds on the last, so the first failure ends the test, with what the page then held. */
+  async step(name, act) {
+    await act().catch(async (cause) => {
+      throw new Error(`${name}: ${cause.message}\n${faults.join("\n")}\n${await page.locator("body").ariaSnapshot()}`, { cause });
+    });
+    t.diagnostic(name);
+  },
+});

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { fakeModel, fakeTools } from "./fakes.js";
-import { openBrowser, seriousFindings, startRouse } from "./harness.js";
+import { drive, openBrowser, seriousFindings, startRouse } from "./harness.js";
 
 const pixel = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
 const largeID = "9007199254740993123";
@@ -25,22 +25,11 @@ test("from an empty server to a replayed event", { timeout: 600_000 }, async (t)
     return heard.includes("Deploy") ? { call: [tools[0], { to: "staging" }] } : { text: `Heard: ${heard}` };
   });
 
-  const click = (name, role = "button") => page.getByRole(role, { name, exact: true }).last().click();
-  const follow = (name) => page.getByRole("link", { name }).last().click();
-  const field = (label) => page.getByLabel(label, { exact: true }).last();
-  const see = (text, within = page) => within.getByText(text).first().waitFor();
-  const card = (name) => page.getByRole("region", { name });
+  const { click, follow, field, see, card, step } = drive(t, page, faults);
   const audit = async () => faults.push(...(await seriousFindings(page)));
   const say = async (text) => {
     await field("Message").fill(text);
     await click("Send");
-  };
-  // Each step builds on the last, so the first failure ends the test.
-  const step = async (name, act) => {
-    await act().catch(async (cause) => {
-      throw new Error(`${name}: ${cause.message}\n${faults.join("\n")}\n${await page.locator("body").ariaSnapshot()}`, { cause });
-    });
-    t.diagnostic(name);
   };
 
   await step("sign in by the link", async () => {

@@ -1,4 +1,4 @@
-import { fakeModel, fakeTools } from "./fakes.js";
+import { fakeModel, fakeSlack, fakeTools } from "./fakes.js";
 
 const diagnosis = `**The job failed because a migration did not run.** The first real error is in \`orders_test.go\`:
 
@@ -53,6 +53,9 @@ export async function setScene(t, { api, post, logged }) {
   }`);
   const { secret } = await api(`mutation { create_connector(input: {name: "GitLab", kind: WEBHOOK, scheme: GITLAB}) { secret } }`);
   await api(`mutation { create_connector(input: {name: "Billing", kind: WEBHOOK, scheme: STRIPE}) { id } }`);
+  await api(
+    `mutation { create_connector(input: {name: "Acme Slack", kind: SLACK, bot_token: "xoxb-test", secret: "signing-secret-of-the-test", api_url: "${await fakeSlack(t)}"}) { id } }`,
+  );
   const agents = [
     [
       "CI doctor",
@@ -112,6 +115,7 @@ export async function setScene(t, { api, post, logged }) {
     "/triggers",
     "/connectors",
     "/connectors/1",
+    "/connectors/3",
     "/events",
     "/events/1",
     "/events/2",

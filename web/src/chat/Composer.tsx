@@ -27,8 +27,9 @@ export function Composer<Result>({ commands, send, done, children }: Props<Resul
   const refusal = useRefusal("OPERATOR");
   const change = useChange<void, Result>(async () => {
     const result = await send(text, images);
-    setText("");
-    setImages([]);
+    // What was added while the message was on its way stays.
+    setText((now) => (now.startsWith(text) ? now.slice(text.length) : now));
+    setImages((now) => now.filter((image) => !images.includes(image)));
     return result;
   }, done);
 

@@ -70,7 +70,6 @@ export function Overview() {
       <Setup />
       {agents.length > 0 && (
         <>
-          <Figures span={span} />
           <Loaded query={pulse}>
             {(data) => (
               <div className="columns">
@@ -81,6 +80,7 @@ export function Overview() {
               </div>
             )}
           </Loaded>
+          <Figures span={span} />
           <Calendar />
         </>
       )}

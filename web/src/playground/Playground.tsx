@@ -5,6 +5,7 @@ import { send, socket } from "../api/client";
 import { useDirectory } from "../api/directory";
 import { useTheme } from "../shell/theme";
 import { Page } from "../ui/parts";
+import { keepAccessible } from "./accessible";
 import { examples } from "./examples";
 import "./playground.css";
 
@@ -18,14 +19,8 @@ export default function Playground() {
   const { agents } = useDirectory();
   return (
     <Page title="Playground" full>
-      <div className="playground">
-        <GraphiQL
-          fetcher={fetcher}
-          defaultTabs={examples(agents[0]?.id ?? "1")}
-          forcedTheme={useTheme()}
-          isHeadersEditorEnabled={false}
-          defaultEditorToolsVisibility="variables"
-        >
+      <div className="playground" ref={(root) => keepAccessible(root!)}>
+        <GraphiQL fetcher={fetcher} defaultTabs={examples(agents[0]?.id ?? "1")} forcedTheme={useTheme()} isHeadersEditorEnabled={false}>
           <GraphiQL.Logo> </GraphiQL.Logo>
         </GraphiQL>
       </div>

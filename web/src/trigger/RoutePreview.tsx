@@ -76,7 +76,10 @@ interface Props {
 }
 
 export function RoutePreview({ connector, draft, target, setTarget, append }: Props) {
-  const recent = useEvents({ connector, limit: 20 }, !!connector).data?.events.items.filter(({ size }) => size > 0) ?? [];
+  const recent =
+    useEvents({ connector, limit: 20 }, !!connector).data?.events.items.filter(
+      ({ size, decisions }) => size > 0 && decisions[0]?.outcome !== "BAD_SIGNATURE",
+    ) ?? [];
   const [chosen, setChosen] = useState<string>();
   const [pasted, setPasted] = useState("");
   // Once shown, an event stays while newer ones arrive.

@@ -105,7 +105,12 @@ export function AgentTriggers({ agent, title = "Triggers" }: { agent: string; ti
                   lead={<Icon />}
                   title={trigger.name}
                   href={`/agents/${agent}/triggers/${trigger.node_id}`}
-                  detail={trigger.description}
+                  detail={
+                    <>
+                      <code>{trigger.field_summary}</code>
+                      {!trigger.can_fire && <p>{trigger.description}</p>}
+                    </>
+                  }
                 >
                   {job && <Badge>{job.name}</Badge>}
                   {trigger.can_fire && trigger.next_fire_at && (
