@@ -26,6 +26,12 @@ CREATE TABLE tokens (
   agent_id INTEGER,
   created_at INTEGER NOT NULL
 );
+CREATE TABLE sign_ins (
+  hash TEXT PRIMARY KEY,
+  grantor TEXT NOT NULL,
+  link BOOLEAN NOT NULL,
+  expires_at INTEGER NOT NULL
+);
 CREATE TABLE providers (
   id INTEGER PRIMARY KEY,
   name TEXT NOT NULL,
@@ -484,20 +490,21 @@ CREATE UNIQUE INDEX river_job_unique_idx ON river_job (unique_key)
             WHEN 'scheduled' THEN unique_states & (1 << 7)
             ELSE 0
         END >= 1;
-INSERT INTO goose_db_version VALUES (1, 0, 1, '2027-01-04 13:21:35');
-INSERT INTO goose_db_version VALUES (2, 1, 1, '2027-01-04 13:21:35');
+INSERT INTO goose_db_version VALUES (1, 0, 1, '2027-01-04 13:30:26');
+INSERT INTO goose_db_version VALUES (2, 1, 1, '2027-01-04 13:30:26');
 INSERT INTO meta VALUES (1, 19, '{"agents":1,"audit_entries":15,"connectors":1,"events":3,"jobs":1,"providers":1,"revisions":2,"runs":2,"sessions":2,"skills":1,"steps":6,"tokens":1,"tool_servers":1,"triggers":2}', 'b2939bb797be9a73a62e00e4cf5b03cdcc5a5e9d02785b611561f63e8544278a');
 INSERT INTO settings VALUES (1, 0, 0, 0, 0.0, 0.0);
-INSERT INTO tokens VALUES (1, 'Dashboard', 'READER', '6cac51536aa6e14894fa7e2775577ff68ae5a57e831bc25d0a4726137407363f', NULL, 1894003200000000);
-INSERT INTO providers VALUES (1, 'Local', 'OPENAI', 'http://127.0.0.1:36395/v1', 'fsc826FqF4d16SRGDfYYEOTxpRGQB/W6BLoI4B4IPjbH3gFpJMQg6qBVa16prRbO2IgkdkEOnyQ=', 'small', 1, 1894003200000000);
+INSERT INTO tokens VALUES (1, 'Dashboard', 'READER', 'f48fe74fa59fb081b06e38b3057cc8b99907ba5319977663a12814fd0301df23', NULL, 1894003200000000);
+INSERT INTO sign_ins VALUES ('cab995a36bbda80fce21c4b774f8059a98d33c823b4efe870a89a51f39c2a6c0', '4a70a9dd108b9baf197fda3dc58e1cc8e75cfb10', 1, 1894004100000000);
+INSERT INTO providers VALUES (1, 'Local', 'OPENAI', 'http://127.0.0.1:38379/v1', '9GNo1VzmAZJKTH4LLDou9tghLfo8PgtL3ShB9WGC24lAr3qbIDBQgRkhZ7/ceg1tpqBcnRaJIrE=', 'small', 1, 1894003200000000);
 INSERT INTO agents VALUES (1, 'PERSONAL', 'ACTIVE', '', NULL, '', 4, 1, 8192, 1800, 2000000, 0, 0.0, 0.0, 25, 120, 64, 1, '', '', '', NULL, '["memory/delete"]', '[1]', 6, 1894003200000000, 1894003200000000, 'Doctor', '', '', '', '', '', 'Find the cause.', '', '[{"name":"why","description":"","prompt":"Explain {args}"}]');
 INSERT INTO prices VALUES ('small', 2.0, 8.0);
 INSERT INTO skills VALUES (1, 1894003200000000, 'Logs', '', 'Read the end first.');
-INSERT INTO tool_servers VALUES (1, 'files', 'http://127.0.0.1:9/mcp', '', 'Y/C44K5FFvzrtfs88SL4dIvGzJ1AzE+0n6J1fNazYazgzruMSpyxCw==', 1894003200000000);
+INSERT INTO tool_servers VALUES (1, 'files', 'http://127.0.0.1:9/mcp', '', 'e6rY3b1gK/FcV/pAA/Y0jAam4+a7E/Ger/IfA6LGC9AfCxkq2gMAwg==', 1894003200000000);
 INSERT INTO notes VALUES (1, 'last', 1894003200000000, 'zażółć 🚀');
-INSERT INTO connectors VALUES (1, 'Door', 'WEBHOOK', 'TOKEN', 'HhPBMX9L6WYvogtWe2nSxntzxxECgJOPSs6vU/bYQ+hvXcE02CtFd6s0EMfFJjNmZzErjIj7Gl+F', '', NULL, '', NULL, 1024, 79, '', '', '', '', '', '', 1894003200000000);
+INSERT INTO connectors VALUES (1, 'Door', 'WEBHOOK', 'TOKEN', 'Z41FhB3B1Qox102ZrWKtf5n2li3RNSFzj/tNtrYuGnhaZgFX4e2zgwvAIK2cEivuaDvwABLSb45k', '', NULL, '', NULL, 1024, 79, '', '', '', '', '', '', 1894003200000000);
 INSERT INTO jobs VALUES (1, 1, 1, 0, 1894003200000000, 1894003200000000, 'Report', 'Be brief.');
-INSERT INTO triggers VALUES (1, 1, 1, '', 'schedule-ref', NULL, 0, 1894024800000000, 1, 0, NULL, 0, NULL, NULL, '', '', 'http://127.0.0.1:9/reply', 'SANZjxnZNYvlQpxk2guhWbh5T5EVyH0kuNDHxnzODN4FWdGMO2cc8jl/IyVT/h9Wac4JuLzt7G+kaATP80Vd3T5dON9kKLIcPKgeWXi5', NULL, '', 1894003200000000, '{"cron":"0 9 * * MON","timezone":"America/New_York"}');
+INSERT INTO triggers VALUES (1, 1, 1, '', 'schedule-ref', NULL, 0, 1894024800000000, 1, 0, NULL, 0, NULL, NULL, '', '', 'http://127.0.0.1:9/reply', 'O8TfWjgcVD4I9WcFAtZ5jynQ+x0ZEY8wIR7QDii+SvnWyfPfs3WtF8brRy8VFnVdDQ3xsLg/SmtyYyEP6jXHsccfYFWINAXuqJxFeSlx', NULL, '', 1894003200000000, '{"cron":"0 9 * * MON","timezone":"America/New_York"}');
 INSERT INTO triggers VALUES (2, 1, NULL, '', 'webhook-ref', 1, 0, NULL, 2, 0, NULL, 0, NULL, NULL, '', '', '', '', NULL, '', 1894003200000000, '{"connector_id":"1","filter":"status = failed","path":"/jobs","prompt":"Look at {body}"}');
 INSERT INTO revisions VALUES (1, 'schedule-ref', '{"cron":"0 9 * * MON","timezone":"America/New_York"}');
 INSERT INTO revisions VALUES (2, 'webhook-ref', '{"connector_id":"1","filter":"status = failed","path":"/jobs","prompt":"Look at {body}"}');
@@ -538,7 +545,7 @@ INSERT INTO tallies VALUES ('2030-01-07T08', 1, 'events STARTED', 1.0);
 INSERT INTO tallies VALUES ('2030-01-07T08', 1, 'input tokens', 877.0);
 INSERT INTO tallies VALUES ('2030-01-07T08', 1, 'output tokens', 19.0);
 INSERT INTO tallies VALUES ('2030-01-07T08', 1, 'runs COMPLETED', 1.0);
-INSERT INTO audit_entries VALUES (1, 1894003200000000, NULL, 'ROUSE_ADMIN_TOKEN', 'create_provider', '["created provider 1"]', '{"input":{"api_key":"[redacted]","base_url":"http://127.0.0.1:36395/v1","kind":"OPENAI","make_default":true,"model":"small","name":"Local"}}');
+INSERT INTO audit_entries VALUES (1, 1894003200000000, NULL, 'ROUSE_ADMIN_TOKEN', 'create_provider', '["created provider 1"]', '{"input":{"api_key":"[redacted]","base_url":"http://127.0.0.1:38379/v1","kind":"OPENAI","make_default":true,"model":"small","name":"Local"}}');
 INSERT INTO audit_entries VALUES (2, 1894003200000000, NULL, 'ROUSE_ADMIN_TOKEN', 'create_blank_agent', '["created agent 1"]', '{"input":{"name":"Doctor"}}');
 INSERT INTO audit_entries VALUES (3, 1894003200000000, NULL, 'ROUSE_ADMIN_TOKEN', 'configure_agent', '["changed agent 1"]', '{"id":"1","input":{"memory":true,"runs_per_hour":1}}');
 INSERT INTO audit_entries VALUES (4, 1894003200000000, NULL, 'ROUSE_ADMIN_TOKEN', 'activate_agent', '["changed agent 1"]', '{"id":"1"}');
@@ -553,12 +560,12 @@ INSERT INTO audit_entries VALUES (12, 1894003200000000, NULL, 'ROUSE_ADMIN_TOKEN
 INSERT INTO audit_entries VALUES (13, 1894003200000000, NULL, 'ROUSE_ADMIN_TOKEN', 'upsert_job_on_agent', '["created job 1","created trigger 1","changed job 1"]', '{"agent_id":1,"instructions":"Be brief.","name":"Report","triggers":[{"block_reference_id":"schedule-ref","field_values":{"cron":"0 9 * * MON","timezone":"America/New_York"}}]}');
 INSERT INTO audit_entries VALUES (14, 1894003200000000, NULL, 'ROUSE_ADMIN_TOKEN', 'set_trigger_reply', '["changed trigger 1"]', '{"node_id":1,"url":"http://127.0.0.1:9/reply"}');
 INSERT INTO audit_entries VALUES (15, 1894003200000000, NULL, 'ROUSE_ADMIN_TOKEN', 'create_route', '["created trigger 2"]', '{"input":{"agent_id":"1","connector_id":"1","filter":"status = failed","path":"/jobs","prompt":"Look at {body}"}}');
-INSERT INTO river_migration VALUES ('main', 1, '2027-01-04 13:21:35');
-INSERT INTO river_migration VALUES ('main', 2, '2027-01-04 13:21:35');
-INSERT INTO river_migration VALUES ('main', 3, '2027-01-04 13:21:35');
-INSERT INTO river_migration VALUES ('main', 4, '2027-01-04 13:21:35');
-INSERT INTO river_migration VALUES ('main', 5, '2027-01-04 13:21:35');
-INSERT INTO river_migration VALUES ('main', 6, '2027-01-04 13:21:35');
-INSERT INTO river_migration VALUES ('main', 7, '2027-01-04 13:21:35');
-INSERT INTO river_migration VALUES ('main', 8, '2027-01-04 13:21:35');
-INSERT INTO river_queue VALUES ('default', '2027-01-04 13:21:35.237', X'0C', NULL, '2027-01-04 13:21:35.237');
+INSERT INTO river_migration VALUES ('main', 1, '2027-01-04 13:30:26');
+INSERT INTO river_migration VALUES ('main', 2, '2027-01-04 13:30:26');
+INSERT INTO river_migration VALUES ('main', 3, '2027-01-04 13:30:26');
+INSERT INTO river_migration VALUES ('main', 4, '2027-01-04 13:30:26');
+INSERT INTO river_migration VALUES ('main', 5, '2027-01-04 13:30:26');
+INSERT INTO river_migration VALUES ('main', 6, '2027-01-04 13:30:26');
+INSERT INTO river_migration VALUES ('main', 7, '2027-01-04 13:30:26');
+INSERT INTO river_migration VALUES ('main', 8, '2027-01-04 13:30:26');
+INSERT INTO river_queue VALUES ('default', '2027-01-04 13:30:26.827', X'0C', NULL, '2027-01-04 13:30:26.827');
