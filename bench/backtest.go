@@ -31,27 +31,34 @@ func (t *trial) history() history {
 	return h
 }
 
-// backtest tries a draft that every event passes, so that each meets all of its guards.
-func (h history) backtest() {
+// Every event passes these drafts, and so meets all that they have.
+var (
+	plainDraft   = apitest.Vars{"filter": "build_status = success"}
+	guardedDraft = apitest.Vars{
+		"filter": "build_status = success", "condition": `body.runner.tags.exists(tag, tag == "docker")`, "ignore_senders": "ci-doctor",
+		"group_by": "pipeline_id", "rate_limit": "1000/1h",
+	}
+)
+
+func (h history) backtest(draft apitest.Vars) {
 	result := h.Do(`query($id: ID, $fields: JSON) { backtest(draft: {node_id: $id, field_values: $fields}) { events difference_count } }`,
-		apitest.Vars{"id": h.route, "fields": apitest.Vars{
-			"filter": "build_status = success", "condition": `body.runner.tags.exists(tag, tag == "docker")`, "ignore_senders": "ci-doctor",
-			"group_by": "pipeline_id", "rate_limit": "1000/1h",
-		}})
+		apitest.Vars{"id": h.route, "fields": draft})
 	require.EqualValues(h.T, pastEvents, result.Get("events").Int(), "events tried")
 	require.EqualValues(h.T, pastEvents, result.Get("difference_count").Int(), "events that would have reached a run")
 }
 
-func backtestTime(t *trial) float64 {
-	h := t.history()
-	start := time.Now()
-	h.backtest()
-	return float64(time.Since(start).Milliseconds())
+func backtestTime(draft apitest.Vars) side {
+	return func(t *trial) float64 {
+		h := t.history()
+		start := time.Now()
+		h.backtest(draft)
+		return time.Since(start).Seconds()
+	}
 }
 
 func backtestMemory(t *trial) float64 {
 	h := t.history()
-	h.backtest()
+	h.backtest(guardedDraft)
 	return t.peakMB(h.Process)
 }
 
@@ -63,7 +70,7 @@ func intakeBeside(backtests bool) side {
 		go func() {
 			defer close(done)
 			for backtests && time.Now().Before(until) {
-				h.backtest()
+				h.backtest(guardedDraft)
 			}
 		}()
 		defer func() { <-done }()

@@ -38,7 +38,8 @@ var measures = []measure{
 	{name: "cpu", unit: "% of a core, idle", rouse: idleCPU, ceiling: 1, once: true},
 	{name: "streaming", unit: "MB at peak, 1,000 runs", rouse: streaming(false), ceiling: 200},
 	{name: "watched", unit: "MB at peak, 1,000 runs and clients", rouse: streaming(true)},
-	{name: "backtest", unit: "ms for 100,000 events", rouse: backtestTime, ceiling: 10_000, once: true},
+	{name: "backtest", unit: "seconds, 100,000 events", rouse: backtestTime(plainDraft), ceiling: 10, once: true},
+	{name: "backtest-guarded", unit: "seconds, 100,000 events", rouse: backtestTime(guardedDraft), ceiling: 10, once: true},
 	{name: "backtest-memory", unit: "MB at peak", rouse: backtestMemory, ceiling: 200, once: true},
 	// Here the yardstick is Rouse itself, with no backtest.
 	{name: "backtest-intake", unit: stored, rouse: intakeBeside(true), baseline: intakeBeside(false), once: true},
