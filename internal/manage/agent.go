@@ -155,7 +155,7 @@ func (in UpdateAgentInput) apply(agent *core.Agent) error {
 
 // ConfigureAgent changes an agent's provider, model or limits.
 func (s *Service) ConfigureAgent(ctx context.Context, id string, in AgentSettingsInput) (*core.Agent, error) {
-	return s.editAgent(ctx, "id", id, func(tx *store.Tx, agent *core.Agent) error { return in.apply(tx, agent) })
+	return s.editAgent(ctx, "id", id, in.apply)
 }
 
 func (in AgentSettingsInput) apply(tx *store.Tx, agent *core.Agent) (err error) {
