@@ -1,18 +1,21 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
 	"sync"
+	"testing"
 	"text/tabwriter"
 	"time"
 
 	"github.com/stretchr/testify/require"
 
 	"rouse/internal/apitest"
+	"rouse/internal/source/slack/slacktest"
 )
 
 // width times each feature on a small server and on a large one. It has no baseline: it shows how time grows.
@@ -109,6 +112,16 @@ func (c *sheet) fill(size scale) {
 	c.reads(", under full intake", s)
 	load.Wait()
 	c.note("intake meanwhile, events a second", sent.perSecond())
+
+	s.Stop()
+	c.flags = []string{"--keep-events", "1s"}
+	time.Sleep(time.Second)
+	c.clock("retention: past all unfinished work, and removing that intake", 1, func() {
+		s = c.startRouse()
+		c.until("retention", 20*time.Millisecond, func() bool {
+			return len(s.Do(`{ events(connector_id: 1, outcome: FILTERED, limit: 1) { items { id } } }`, nil).Get("items").Array()) == 0
+		})
+	})
 }
 
 func (c *sheet) reads(when string, s *apitest.Process) {
@@ -163,12 +176,31 @@ func (c *sheet) wide(s *apitest.Process, size scale) {
 	})
 }
 
+// asTest lends a trial to a fake that is written for tests, with the methods that the fake uses.
+type asTest struct {
+	testing.TB
+	trial *trial
+}
+
+func (asTest) Helper()                  {}
+func (asTest) Context() context.Context { return context.Background() }
+func (a asTest) Cleanup(f func())       { a.trial.Cleanup(f) }
+
 // commands times the other interfaces.
 func (c *sheet) commands(s *apitest.Process) {
 	c.clock("MCP: a page of runs", 3, func() {
 		res := s.Send(http.MethodPost, s.URL+"/mcp", `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"read_runs","arguments":{"action":"list","agent_id":"1"}}}`,
 			"Authorization", s.Token, "Accept", "application/json, text/event-stream")
 		require.Contains(c, res.Body, "QUEUED")
+	})
+	slack := slacktest.New(asTest{trial: c.trial})
+	bot := s.Do(`mutation($input: ConnectorInput!) { create_connector(input: $input) { id url } }`, apitest.Vars{"input": slack.Connector(false)})
+	s.Do(`mutation($id: ID!) { create_route(input: {connector_id: $id, agent_id: 1}) { node_id } }`, apitest.Vars{"id": bot.Get("id").String()})
+	c.clock("Slack: a mention, until it is acknowledged", 5, func() {
+		body := fmt.Sprintf(`{"type":"event_callback","event_id":"Ev%d","event":{"type":"app_mention","user":%q,"channel":%q,"ts":"%[1]d.0","text":"%[4]sHello"}}`,
+			time.Now().UnixMicro(), slacktest.Person, slacktest.Ops, slacktest.Mention)
+		res := s.Send(http.MethodPost, bot.Get("url").String(), body, slacktest.Signature(slacktest.SigningSecret, body, time.Now())...)
+		require.True(c, res.Get("event_id").Exists(), res.Body)
 	})
 	program := apitest.Program{Path: c.Binary}.With("ROUSE_URL="+s.URL, "ROUSE_TOKEN="+s.Token)
 	for _, args := range [][]string{{"agents"}, {"events"}, {"export"}, {"backup", filepath.Join(c.folder, "backup.db"), "--data", c.folder}} {

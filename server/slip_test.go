@@ -62,3 +62,17 @@ func TestSlipsThatWouldPassUnnoticedAreRefused(t *testing.T) {
 	h.do(route, agent, door.ID, `title != "Hello, world"`)
 	assert.Contains(t, h.fail(invalid, `{ schedule_preview(cron: "0 9 * * *", timezone: "EST") }`), "America/New_York")
 }
+
+func TestMoreHeldRunsThanAPageAreAllDropped(t *testing.T) {
+	h := start(t)
+	agent, door := h.Agent("Busy", vars{"runs_per_hour": 1, "provider_id": h.Provider(vars{"name": "Dry", "kind": "DRY_RUN"})}), h.Connector("TOKEN")
+	for range 26 {
+		h.route(door, agent, vars{})
+	}
+	for range 20 {
+		h.post(door, "", "{}")
+	}
+	assert.EqualValues(t, 1, h.do(`mutation { release_runs(agent_id: %s, run_ids: [2, 2]) }`, agent).Int())
+	assert.EqualValues(t, 518, h.do(`mutation { drop_runs(agent_id: %s) }`, agent).Int())
+	assert.Zero(t, h.do(`mutation { release_runs(agent_id: %s) }`, agent).Int())
+}

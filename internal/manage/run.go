@@ -3,6 +3,7 @@ package manage
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"rouse/internal/core"
 	"rouse/internal/store"
@@ -60,57 +61,70 @@ func (s *Service) requeue(ctx context.Context, tx *store.Tx, run *core.Run, how 
 
 // ReleaseRuns queues held runs, past the limit or budget that held them, and counts them. Nil ids mean all.
 func (s *Service) ReleaseRuns(ctx context.Context, agentID string, runIDs []string) (int, error) {
-	return write(ctx, s, core.Operator, func(tx *store.Tx) (int, error) {
-		agent, err := activeAgent(tx.Reader, "agent_id", agentID)
-		if err != nil {
-			return 0, err
+	return s.eachHeldRun(ctx, activeAgent, agentID, runIDs, func(tx *store.Tx, run *core.Run) error {
+		// The server's budget is an admin's to set, and so to waive.
+		if run.HeldFor == core.HoldServerBudget && need(ctx, core.Admin) != nil {
+			run.HeldFor = core.HoldBudget
 		}
-		return eachHeldRun(tx, agent, runIDs, func(run *core.Run) error {
-			// The server's budget is an admin's to set, and so to waive.
-			if run.HeldFor == core.HoldServerBudget && need(ctx, core.Admin) != nil {
-				run.HeldFor = core.HoldBudget
-			}
-			return s.requeue(ctx, tx, run, "released")
-		})
+		return s.requeue(ctx, tx, run, "released")
 	})
 }
 
 // DropRuns ends held runs without running them, and counts them. Nil ids mean all.
 func (s *Service) DropRuns(ctx context.Context, agentID string, runIDs []string) (int, error) {
-	return write(ctx, s, core.Operator, func(tx *store.Tx) (int, error) {
-		agent, err := liveAgent(tx.Reader, "agent_id", agentID)
-		if err != nil {
-			return 0, err
-		}
-		return eachHeldRun(tx, agent, runIDs, func(run *core.Run) error {
-			return s.opts.Runner.End(tx, run, core.RunStopped, fmt.Sprintf("held, then dropped with the token %q", caller(ctx).Name))
-		})
+	return s.eachHeldRun(ctx, liveAgent, agentID, runIDs, func(tx *store.Tx, run *core.Run) error {
+		return s.opts.Runner.End(tx, run, core.RunStopped, fmt.Sprintf("held, then dropped with the token %q", caller(ctx).Name))
 	})
 }
 
-// eachHeldRun passes over listed runs that are no longer held, so asking twice does nothing twice.
-func eachHeldRun(tx *store.Tx, agent *core.Agent, runIDs []string, act func(*core.Run) error) (count int, err error) {
-	if runIDs == nil {
-		return eachOpenRun(tx, agent.ID, []core.RunStatus{core.RunHeld}, act)
+// eachHeldRun visits the runs that are held when it begins, a page to a transaction, so that intake goes on.
+func (s *Service) eachHeldRun(ctx context.Context, findAgent func(store.Reader, string, string) (*core.Agent, error),
+	agentID string, runIDs []string, act func(*store.Tx, *core.Run) error,
+) (count int, err error) {
+	newest, err := store.Newest[core.Run](s.Read(ctx))
+	for after, more := core.ID(0), true; more && err == nil; {
+		var runs []*core.Run
+		runs, err = write(ctx, s, core.Operator, func(tx *store.Tx) (runs []*core.Run, err error) {
+			agent, err := findAgent(tx.Reader, "agent_id", agentID)
+			if err != nil {
+				return nil, err
+			}
+			if runIDs == nil {
+				runs, err = tx.HeldRuns(agent.ID, after, newest, MaxPage)
+			} else {
+				runs, err = listedHeldRuns(tx, agent, runIDs)
+			}
+			for _, run := range runs {
+				if err == nil {
+					err = act(tx, run)
+				}
+			}
+			return runs, err
+		})
+		if count, more = count+len(runs), runIDs == nil && len(runs) == MaxPage; more {
+			after = runs[len(runs)-1].ID
+		}
 	}
+	return count, err
+}
+
+// listedHeldRuns passes over runs that are no longer held, so asking twice does nothing twice.
+func listedHeldRuns(tx *store.Tx, agent *core.Agent, runIDs []string) (held []*core.Run, err error) {
 	if len(runIDs) > MaxPage {
-		return 0, core.Invalid("run_ids", "lists %d ids; the limit is %d. Leave it out to mean every held run", len(runIDs), MaxPage)
+		return nil, core.Invalid("run_ids", "lists %d ids; the limit is %d. Leave it out to mean every held run", len(runIDs), MaxPage)
 	}
 	for _, id := range runIDs {
 		run, err := Lookup[core.Run](tx.Reader, id)
 		switch {
 		case err != nil:
-			return 0, err
+			return nil, err
 		case run == nil || run.AgentID != agent.ID:
-			return 0, core.NotFound("run_ids", "%s has no run %q", agent.Label(), core.Clip(id, 80))
-		case run.Status == core.RunHeld:
-			if err := act(run); err != nil {
-				return 0, err
-			}
-			count++
+			return nil, core.NotFound("run_ids", "%s has no run %q", agent.Label(), core.Clip(id, 80))
+		case run.Status == core.RunHeld && !slices.ContainsFunc(held, func(other *core.Run) bool { return other.ID == run.ID }):
+			held = append(held, run)
 		}
 	}
-	return count, nil
+	return held, nil
 }
 
 // eachOpenRun visits an agent's runs that have one of the statuses. act must give each another.

@@ -57,6 +57,7 @@ func TestHotAndListQueriesUseTheirIndexes(t *testing.T) {
 		{"overlap", "runs_open_ticks", func() (any, error) { return r.OpenTicks(ids, core.Underway...) }},
 		{"slots", "runs_open", func() (any, error) { return r.Running(ids) }},
 		{"next runs", "runs_open", func() (any, error) { return r.NextRuns(1, 4) }},
+		{"runs to release", "runs_open", func() (any, error) { return r.HeldRuns(1, 2, 900, 10) }},
 		{"expired runs", "runs_open", func() (any, error) { return r.ExpiredRuns(1) }},
 		{"waiting agents", "runs_open", func() (any, error) { return r.AgentsWithQueue() }},
 		{"held work", "runs_open", func() (any, error) { return r.FirstWaiting(core.RunHeld, core.HoldBudget) }},

@@ -33,6 +33,11 @@ func (r Reader) OpenRuns(agent core.ID, limit int, statuses ...core.RunStatus) (
 	return find[core.Run](r.open(statuses...).Where("agent_id = ?", agent).Order("status, id").Limit(limit))
 }
 
+// HeldRuns gives up to limit of an agent's held runs with ids above after and up to last, oldest first.
+func (r Reader) HeldRuns(agent, after, last core.ID, limit int) ([]*core.Run, error) {
+	return find[core.Run](r.open(core.RunHeld).Where("agent_id = ? AND id > ? AND id <= ?", agent, int64(after), int64(last)).Order("id").Limit(limit))
+}
+
 // OpenTicks gives each schedule's unfinished runs that have one of these statuses.
 func (r Reader) OpenTicks(triggers []core.ID, statuses ...core.RunStatus) (map[core.ID][]*core.Run, error) {
 	return grouped(triggers, func(run *core.Run) core.ID { return run.NodeID }, func(some []core.ID) *gorm.DB {
