@@ -26,7 +26,7 @@ func TestClientCommandsAndTheirExitCodes(t *testing.T) {
 		code    int
 		says    string
 	}{
-		{client.With("OPENAI_API_KEY="), "apply -f " + example, 1, example + ":5: "},
+		{client.With("OPENAI_API_KEY="), "apply -f " + example, 1, "examples/agents.yaml:5: "},
 		{keyed, "apply --dry-run -f " + example, 0, "would create 4, change 0 and delete 0"},
 		{keyed, "apply -f " + example, 0, "Created 4, changed 0 and deleted 0"},
 		{client, "export", 0, "secret: ${CONNECTOR_GITLAB_SECRET}"},

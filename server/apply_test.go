@@ -118,6 +118,7 @@ func TestApplyIsSafeToRepeat(t *testing.T) {
 		assert.Equal(t, "Nothing to change.\n", h.apply(file, secrets), "even once the one-time trigger's time has passed")
 		assert.Empty(t, h.do(`{ audit_log(limit: 1) { items { changed } } }`).Get("items.0.changed").Array())
 	}
+	assert.Equal(t, "Nothing to change.\n", h.apply(edited(t, file, "connector: Door", "connector: \u00a0DOOR", "kind: OPENAI", "kind: OpenAI"), nil))
 	assert.Equal(t, http.StatusOK, h.post(apitest.Connector{ID: "1", Secret: "the-door-secret"}, "/ci", `{}`).Status)
 }
 

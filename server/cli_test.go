@@ -104,6 +104,7 @@ func TestEventsAreFollowedWithNoGap(t *testing.T) {
 	send("failed")
 	assert.Regexp(t, `^EVENT .*\n1 .* FILTERED +Echo +- .*one.*\n2 .* STARTED +Echo +1 `,
 		h.printed(func(c *cli.Client, ctx context.Context) error { return c.Events(ctx, cli.EventQuery{Limit: 5}) }))
+	assert.Regexp(t, `^EVENT .*\n$`, h.printed(func(c *cli.Client, ctx context.Context) error { return c.Events(ctx, cli.EventQuery{}) }))
 
 	ctx, interrupt := context.WithCancel(t.Context())
 	defer interrupt()

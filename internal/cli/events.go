@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -29,7 +30,7 @@ func (c *Client) Events(ctx context.Context, q EventQuery) error {
 	if err != nil {
 		return err
 	}
-	variables := vars{"limit": q.Limit}
+	variables := vars{"limit": cmp.Or(q.Limit, 1)}
 	if q.Agent != "" {
 		variables["agent"] = ids[0]
 	}
@@ -56,6 +57,7 @@ func (c *Client) Events(ctx context.Context, q EventQuery) error {
 		return err
 	}
 	past := page.Get("items").Array()
+	past = past[:min(len(past), q.Limit)]
 	if slices.Reverse(past); c.JSON && !q.Follow {
 		return c.list(past)
 	}

@@ -82,7 +82,9 @@ func unique(taken map[string]bool, name, separator string) string {
 }
 
 // fold gives the form in which names are compared.
-func fold(name string) string { return norm.NFC.String(strings.ToLower(strings.TrimSpace(name))) }
+func fold(name string) string {
+	return norm.NFC.String(strings.ToLower(strings.Join(strings.Fields(name), " ")))
+}
 
 // identity says how a manifest tells the things of one kind apart.
 type identity[T any] struct {

@@ -28,6 +28,9 @@ func Read(name string, data []byte) (_ *Source, err error) {
 	if source.Text, err = yamlfile.Decode(name, data, &source.File, hint); err != nil {
 		return nil, err
 	}
+	if strings.TrimSpace(source.Text) == "" {
+		return nil, fmt.Errorf("%s is empty, as a failed export leaves it", name)
+	}
 	return source, nil
 }
 

@@ -61,7 +61,8 @@ func TestMistakesNameTheirLine(t *testing.T) {
 		"budget:\n  cost_per_day: 1,5\n":                         "f.yaml:2: a number",
 		"providers:\n  - name: A\n    api_key: sk-hunter2\n":     "f.yaml:3: a secret is never written in the file",
 		"providers:\n  - name: A\n    api_key: $hunter2hunter\n": "f.yaml:3: a secret is never written in the file",
-		"skills: []\n---\nagents: []\n":                          "second YAML document",
+		"\r\n":                          "f.yaml is empty",
+		"skills: []\n---\nagents: []\n": "second YAML document",
 	} {
 		_, err := manifest.Read("f.yaml", []byte(text))
 		require.ErrorContains(t, err, want, text)
