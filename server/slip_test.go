@@ -2,10 +2,14 @@ package server_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"rouse/internal/provider/modeltest"
+	"rouse/internal/store/storetest"
+	"rouse/server"
 )
 
 func TestAnAgentsOwnVerdictIsFoundWhereModelsPutIt(t *testing.T) {
@@ -75,4 +79,43 @@ func TestMoreHeldRunsThanAPageAreAllDropped(t *testing.T) {
 	assert.EqualValues(t, 1, h.do(`mutation { release_runs(agent_id: %s, run_ids: [2, 2]) }`, agent).Int())
 	assert.EqualValues(t, 518, h.do(`mutation { drop_runs(agent_id: %s) }`, agent).Int())
 	assert.Zero(t, h.do(`mutation { release_runs(agent_id: %s) }`, agent).Int())
+}
+
+func TestDroppedAndUnrelatedEventsStayOutOfAConversation(t *testing.T) {
+	h := start(t)
+	model := h.model(modeltest.Sequence(modeltest.Answer{Text: "Done."}))
+	agent, door := h.Agent("Doctor", nil), h.Connector("TOKEN")
+	h.Trigger(agent, "webhook-ref", vars{"connector_id": door.ID, "path": "/", "session_key": "{body.k?}", "condition": "body.ok", "prompt": "msg {body.i}"})
+	h.post(door, "", `{"k":1,"i":1}`)
+	h.do(`mutation { drop_runs(agent_id: %s) }`, agent)
+	for _, body := range []string{`{"k":1,"i":2,"ok":true}`, `{"k":null,"i":3,"ok":true}`, `{"k":null,"i":4,"ok":true}`} {
+		h.ended(h.event(h.post(door, "", body)).Get("decisions.0.run_id").String())
+	}
+	require.Len(t, model.Calls(), 3)
+	for _, call := range model.Calls() {
+		assert.Len(t, call.Turns, 1, call.Last().Text)
+	}
+}
+
+func TestSearchSeesThroughEscapes(t *testing.T) {
+	h := start(t)
+	h.post(h.Connector("TOKEN"), "", `{"t":"Za\u017c\u00f3\u0142\u0107 \ud83d\ude80 https:\/\/x.test\/a \"so\""}`)
+	for text, want := range map[string]int{"Zażółć 🚀": 1, "https://x.test/a": 1, `"so"`: 1, "Zażółw": 0} {
+		assert.EqualValues(t, want, h.Do(`query($text: String) { events(search: $text) { total } }`, vars{"text": text}).Get("total").Int(), text)
+	}
+}
+
+func TestALengthOfTimeIsNeverGuessed(t *testing.T) {
+	var span server.Span
+	require.ErrorContains(t, span.UnmarshalText([]byte("1M")), "minutes or months")
+	require.NoError(t, span.UnmarshalText([]byte("2 days 3 Hours 5 min")))
+	assert.Equal(t, 51*time.Hour+5*time.Minute, time.Duration(span))
+}
+
+func TestAServerWhoseKeyWasResetWritesNothing(t *testing.T) {
+	h := start(t)
+	_, err := storetest.Connect(t, h.place()).Exec("UPDATE meta SET key_check = 'another'")
+	require.NoError(t, err)
+	h.fail("ServiceUnavailable", `mutation { create_connector(input: {name: "Door", kind: WEBHOOK}) { id } }`)
+	h.log.Await(t, 1, "encryption key was reset")
 }

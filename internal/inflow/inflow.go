@@ -6,14 +6,14 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"sync/atomic"
 	"time"
-
-	"golang.org/x/sync/semaphore"
 )
 
 const (
 	readTimeout = time.Minute
 	firstBuffer = 32 << 10
+	largeBody   = 4 * firstBuffer
 	// perRequest is charged on top of the body, so that the budget also bounds how many requests wait.
 	perRequest = 16 << 10
 )
@@ -40,10 +40,27 @@ func (r *Refusal) SetHeaders(w http.ResponseWriter) int {
 }
 
 // Budget is memory that the requests of one endpoint share.
-type Budget struct{ bytes *semaphore.Weighted }
+type Budget struct {
+	bytes int64
+	held  atomic.Int64
+}
 
 // New makes a budget.
-func New(bytes int64) *Budget { return &Budget{semaphore.NewWeighted(bytes)} }
+func New(bytes int64) *Budget { return &Budget{bytes: bytes} }
+
+// take holds more bytes for a body that has grown to size. Small bodies may go an eighth past the
+// budget, so that uploads which stall cannot shut out everyday events.
+func (b *Budget) take(more, size int64) bool {
+	room := b.bytes
+	if size <= largeBody {
+		room += room / 8
+	}
+	if b.held.Add(more) > room {
+		b.held.Add(-more)
+		return false
+	}
+	return true
+}
 
 // Read gives a request's body, which counts toward the budget until release. Memory is taken as
 // bytes arrive, so a client that only announces a large body holds little. An error is a *Refusal.
@@ -60,7 +77,7 @@ func (b *Budget) Read(w http.ResponseWriter, r *http.Request, limit int64) (body
 		most = r.ContentLength + 1
 	}
 	var held int64
-	free := func() { b.bytes.Release(held) }
+	free := func() { b.held.Add(-held) }
 	defer func() {
 		if err != nil {
 			free()
@@ -71,7 +88,7 @@ func (b *Budget) Read(w http.ResponseWriter, r *http.Request, limit int64) (body
 	for {
 		if len(body) == cap(body) {
 			size := min(most, max(firstBuffer, 4*int64(len(body))))
-			if !b.bytes.TryAcquire(size + perRequest - held) {
+			if !b.take(size+perRequest-held, size) {
 				return nil, nil, Refuse(http.StatusServiceUnavailable, "the server is overloaded; send it again")
 			}
 			held, body = size+perRequest, append(make([]byte, 0, size), body...)

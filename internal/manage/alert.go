@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"net/url"
 
 	"rouse/internal/core"
 	"rouse/internal/store"
@@ -29,6 +30,10 @@ func (s *Service) AlertChannels(ctx context.Context) ([]*AlertChannel, error) {
 	shown := make([]*AlertChannel, len(channels))
 	for i, c := range channels {
 		shown[i] = &AlertChannel{c.ID, c.ConnectorID, c.Name, c.URL, c.Channel, ""}
+		// Many receivers of alerts keep their credential in the path.
+		if address, _ := url.Parse(c.URL); address != nil && address.Path != "" && need(ctx, core.Admin) != nil {
+			shown[i].URL = address.Scheme + "://" + address.Host + "/…"
+		}
 	}
 	return shown, err
 }

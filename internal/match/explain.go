@@ -55,6 +55,16 @@ func (k *Key) Of(in *Input) (string, error) {
 	if k == nil {
 		return "", nil
 	}
+	// Senders write null for "none", which must not gather unrelated events under one key.
+	for i := range k.template.slots {
+		s := &k.template.slots[i]
+		if v := in.get(&s.field); v != nil && v.kind == kindLiteral && v.text == "null" {
+			if s.optional {
+				return "", nil
+			}
+			return "", fmt.Errorf("the event's %s is null (write {%[1]s?} if it may be absent)", clip(s.field.name))
+		}
+	}
 	text, err := k.template.Render(in, 0)
 	if len(text) > maxKey {
 		text = fmt.Sprintf("%s %.16x", clip(text), sha256.Sum256([]byte(text)))

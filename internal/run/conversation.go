@@ -46,7 +46,10 @@ func (w *worker) recall(ctx context.Context, model string) (*conversation, error
 		if err != nil {
 			return nil, err
 		}
-		runs := slices.DeleteFunc(bySession[w.session.ID], func(run *core.Run) bool { return run.ID > w.id })
+		runs := slices.DeleteFunc(bySession[w.session.ID], func(run *core.Run) bool {
+			// What was dropped before it started must not reach the model after all.
+			return run.ID > w.id || run.ID < w.id && run.StartedAt == 0
+		})
 		ids := make([]core.ID, len(runs))
 		for i, run := range runs {
 			ids[i] = run.ID

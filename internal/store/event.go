@@ -1,8 +1,12 @@
 package store
 
 import (
+	"fmt"
 	"slices"
+	"strconv"
 	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
 
 	"gorm.io/gorm"
 
@@ -62,13 +66,13 @@ func (r Reader) eventList(filter EventFilter) (column string, list func() *gorm.
 	if column = "events.id"; byDecision {
 		column = "decisions.event_id"
 	}
-	id, _ := core.ParseID(filter.Search)
+	clause, arguments := r.search(core.CleanText(filter.Search))
 	conditions := slices.DeleteFunc([]condition{
 		{filter.ConnectorID != 0, "events.connector_id = ?", filter.ConnectorID},
 		{filter.ConnectorIDs != nil, "events.connector_id IN ? AND events.replay_of IS NULL", filter.ConnectorIDs},
 		{filter.From != 0, "events.received_at >= ?", filter.From},
 		{filter.To != 0, "events.received_at <= ?", filter.To},
-		{filter.Search != "", r.searchClause(), map[string]any{"text": "%" + likeEscaper.Replace(core.CleanText(filter.Search)) + "%", "id": int64(id)}},
+		{filter.Search != "", clause, arguments},
 	}, func(c condition) bool { return !c.wanted })
 	return column, func() *gorm.DB {
 		query := r.db().Model(&core.Event{})
@@ -82,15 +86,33 @@ func (r Reader) eventList(filter EventFilter) (column string, list func() *gorm.
 	}
 }
 
-func (r Reader) searchClause() string {
-	like := ` LIKE @text ESCAPE '\' `
-	if r.store.postgres {
-		like = ` ILIKE @text `
+// search finds a text as it is, and as the JSON writers of common languages escape it.
+func (r Reader) search(text string) (clause string, arguments map[string]any) {
+	quoted := string(core.Object(map[string]string{"": text}))
+	plain := quoted[len(`{"":"`) : len(quoted)-len(`"}`)]
+	var ascii strings.Builder
+	for _, unit := range utf16.Encode([]rune(plain)) {
+		if unit < utf8.RuneSelf {
+			ascii.WriteByte(byte(unit))
+		} else {
+			fmt.Fprintf(&ascii, `\u%04x`, unit)
+		}
 	}
-	return strings.ReplaceAll(`(events.id = @id OR events.delivery_id~OR events.path~OR events.headers~OR events.query~
-		OR EXISTS (SELECT 1 FROM bodies WHERE bodies.event_id = events.id AND (bodies.content~
-			OR EXISTS (SELECT 1 FROM sessions WHERE sessions.id = bodies.session_id AND sessions.prompt~)))
-		OR EXISTS (SELECT 1 FROM decisions d WHERE d.event_id = events.id AND d.reason~))`, "~", like)
+	id, _ := core.ParseID(text)
+	clause, arguments = "events.id = @id", map[string]any{"id": int64(id)}
+	for i, spelling := range slices.Compact([]string{text, plain, ascii.String(), strings.ReplaceAll(ascii.String(), "/", `\/`)}) {
+		name := "text" + strconv.Itoa(i)
+		like := " LIKE @" + name + ` ESCAPE '\' `
+		if r.store.postgres {
+			like = " ILIKE @" + name + " "
+		}
+		arguments[name] = "%" + likeEscaper.Replace(spelling) + "%"
+		clause += strings.ReplaceAll(` OR events.delivery_id~OR events.path~OR events.headers~OR events.query~
+			OR EXISTS (SELECT 1 FROM bodies WHERE bodies.event_id = events.id AND (bodies.content~
+				OR EXISTS (SELECT 1 FROM sessions WHERE sessions.id = bodies.session_id AND sessions.prompt~)))
+			OR EXISTS (SELECT 1 FROM decisions d WHERE d.event_id = events.id AND d.reason~)`, "~", like)
+	}
+	return "(" + clause + ")", arguments
 }
 
 // DecisionsOf gives each event's decisions, in the order in which they were made.

@@ -35,7 +35,7 @@ func (r Reader) OpenRuns(agent core.ID, limit int, statuses ...core.RunStatus) (
 
 // HeldRuns gives up to limit of an agent's held runs with ids above after and up to last, oldest first.
 func (r Reader) HeldRuns(agent, after, last core.ID, limit int) ([]*core.Run, error) {
-	return find[core.Run](r.open(core.RunHeld).Where("agent_id = ? AND id > ? AND id <= ?", agent, int64(after), int64(last)).Order("id").Limit(limit))
+	return find[core.Run](r.open(core.RunHeld).Where("agent_id = ? AND id > ? AND id + 0 <= ?", agent, int64(after), int64(last)).Order("status, id").Limit(limit))
 }
 
 // OpenTicks gives each schedule's unfinished runs that have one of these statuses.

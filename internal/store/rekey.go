@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"reflect"
 	"strings"
@@ -28,6 +29,12 @@ func sealedTables() []*table {
 // that went with the old. A credential for another service is cleared. Any other secret becomes a
 // random one, so that nothing is left open or unsigned. The store must have been opened with Keyless.
 func (s *Store) Rekey(ctx context.Context, opts Options) (lost []string, err error) {
+	var alive int64
+	if err := s.Read(ctx).db().Table("replicas").Where("alive_until > ?", s.Now()).Count(&alive).Error; err != nil {
+		return nil, err
+	} else if alive > 0 && s.postgres {
+		return nil, errors.New("a server is using this database; stop every one first, or take the key from one with `rouse export-key`")
+	}
 	stored, err := s.keyCheck(ctx)
 	if err != nil {
 		return nil, err

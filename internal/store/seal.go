@@ -28,7 +28,9 @@ const minKeyLength = 32
 // keyring encrypts secrets. It reaches the serializer through each query's context.
 type keyring struct {
 	master []byte
-	aead   cipher.AEAD
+	// check is the proof of the key that meta holds.
+	check string
+	aead  cipher.AEAD
 }
 
 type keyringKey struct{}
@@ -92,7 +94,8 @@ func (s *Store) loadKey(opts Options, mayCreate bool) (check, origin string, err
 		return "", "", err
 	}
 	s.keys.aead, err = cipher.NewGCMWithRandomNonce(block)
-	return hex.EncodeToString(s.keys.derive("key check")), origin, err
+	s.keys.check = hex.EncodeToString(s.keys.derive("key check"))
+	return s.keys.check, origin, err
 }
 
 func keyFile(path string, mayCreate bool) (string, error) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"reflect"
@@ -54,7 +55,7 @@ type Tx struct {
 func (s *Store) transact(fn func(*Tx) error) error {
 	ctx, cancel := context.WithTimeout(s.keyed(context.Background()), txTimeout)
 	defer cancel()
-	lock := "SELECT config_version, last_ids FROM meta"
+	lock := "SELECT config_version, last_ids, key_check FROM meta"
 	if s.postgres {
 		lock += " FOR UPDATE"
 	} else {
@@ -74,8 +75,12 @@ func (s *Store) transact(fn func(*Tx) error) error {
 			conn.Statement.ConnPool = &preparedTx{tx.raw, &s.prepared}
 		}
 		var lastIDs []byte
-		if err := conn.Statement.ConnPool.QueryRowContext(ctx, lock).Scan(&tx.version, &lastIDs); err != nil {
+		var check string
+		if err := conn.Statement.ConnPool.QueryRowContext(ctx, lock).Scan(&tx.version, &lastIDs, &check); err != nil {
 			return err
+		}
+		if s.keys.check != "" && check != s.keys.check {
+			return errors.New("the database's encryption key was reset; start this server again with the new one")
 		}
 		if err := json.Unmarshal(lastIDs, &tx.lastIDs); err != nil {
 			return err

@@ -132,11 +132,18 @@ func (c *Compiled) readSchedule() (err error) {
 	return err
 }
 
-var wholeDays = regexp.MustCompile(`^(\d{1,4})d(.*)$`)
+var (
+	wholeDays = regexp.MustCompile(`^(\d{1,4})d(.*)$`)
+	capitalM  = regexp.MustCompile(`^\s*[\d.]+\s*M\s*$`)
+	unitWord  = regexp.MustCompile(`(d)ays?|(h)(?:ou)?rs?|(m)in(?:ute)?s?|(s)ec(?:ond)?s?`)
+)
 
 // ParseDuration reads a length of time such as 90s, 1h 30m or 2d.
 func ParseDuration(field, text string) (time.Duration, error) {
-	rest, days := strings.ToLower(strings.Join(strings.Fields(text), "")), 0
+	if capitalM.MatchString(text) {
+		return 0, core.Invalid(field, "%q could be minutes or months; write m for minutes, or days such as 30d", core.Clip(text, 40))
+	}
+	rest, days := unitWord.ReplaceAllString(strings.ToLower(strings.Join(strings.Fields(text), "")), "$1$2$3$4"), 0
 	if parts := wholeDays.FindStringSubmatch(rest); parts != nil {
 		days, _ = strconv.Atoi(parts[1])
 		rest = cmp.Or(parts[2], "0")

@@ -102,7 +102,7 @@ func (c *Compiled) readGuards(scope match.Scope) (err error) {
 			return core.Invalid("condition", "%v", err)
 		}
 	}
-	for _, name := range strings.FieldsFunc(c.Fields["ignore_senders"], func(r rune) bool { return r == ',' || isLineEnd(r) }) {
+	for _, name := range strings.FieldsFunc(c.Fields["ignore_senders"], func(r rune) bool { return r == ',' || r == ';' || isLineEnd(r) }) {
 		if name = senderName(name); name != "" {
 			c.ignored = append(c.ignored, name)
 		}
@@ -127,7 +127,10 @@ func (c *Compiled) readRate() error {
 	if text == "" && c.RateKey == nil {
 		return nil
 	}
-	if parts := rateShape.FindStringSubmatch(text); parts != nil {
+	if text == "" {
+		return core.Invalid("rate_limit", "is missing, and rate_key does nothing without it")
+	}
+	if parts := rateShape.FindStringSubmatch(text); parts != nil && parts[2] != "M" {
 		c.Rate, _ = strconv.Atoi(parts[1])
 		c.RateWindow, _ = ParseDuration("", cmp.Or(unitWords[strings.ToLower(parts[2])], parts[2]))
 	}
@@ -153,6 +156,16 @@ func (c *Compiled) IgnoredSender(in *match.Input) string {
 	if c.ignored == nil {
 		return ""
 	}
+	for _, name := range c.senders(in) {
+		if slices.Contains(c.ignored, senderName(name)) {
+			return fmt.Sprintf("the sender %q is in ignore_senders", name)
+		}
+	}
+	return ""
+}
+
+// senders gives the names that an event has for its sender.
+func (c *Compiled) senders(in *match.Input) []string {
 	names := []string{in.Vars["user"]}
 	if c.sender != nil {
 		names[0], _ = c.sender.Of(in)
@@ -162,12 +175,7 @@ func (c *Compiled) IgnoredSender(in *match.Input) string {
 			names = append(names, name)
 		}
 	}
-	for _, name := range names {
-		if slices.Contains(c.ignored, senderName(name)) {
-			return fmt.Sprintf("the sender %q is in ignore_senders", name)
-		}
-	}
-	return ""
+	return slices.DeleteFunc(names, func(name string) bool { return name == "" || name[0] == '{' || name[0] == '[' })
 }
 
 // Explain gives the verdict of each of the trigger's tests on an event.
@@ -179,7 +187,8 @@ func (c *Compiled) Explain(in *match.Input) (checks []match.Check) {
 	}
 	if c.ignored != nil {
 		reason := c.IgnoredSender(in)
-		checks = append(checks, match.Check{Rule: "the sender is not in ignore_senders", Found: cmp.Or(reason, "another sender"), Passed: reason == ""})
+		found := cmp.Or(core.Clip(strings.Join(c.senders(in), ", "), 200), "no sender: sender_field must name a field that holds a name or an id")
+		checks = append(checks, match.Check{Rule: "the sender is not in ignore_senders", Found: cmp.Or(reason, found), Passed: reason == ""})
 	}
 	if c.Condition != nil {
 		holds, err := c.Condition.Holds(in)
