@@ -68,7 +68,10 @@ func TestAFullBudgetAsksForARetry(t *testing.T) {
 	budget := roomForOne()
 	_, release, err := read(budget, strings.NewReader(text(limit)), limit)
 	require.NoError(t, err)
-	_, _, err = read(budget, strings.NewReader("x"), 1)
+	_, small, err := read(budget, strings.NewReader("x"), 1)
+	require.NoError(t, err, "large bodies cannot shut out a small one")
+	small()
+	_, _, err = read(budget, strings.NewReader(text(limit)), limit)
 	var refusal *inflow.Refusal
 	require.ErrorAs(t, err, &refusal)
 	w := httptest.NewRecorder()
@@ -76,7 +79,7 @@ func TestAFullBudgetAsksForARetry(t *testing.T) {
 	assert.NotEmpty(t, w.Header().Get("Retry-After"))
 
 	release()
-	_, _, err = read(budget, strings.NewReader("x"), 1)
+	_, _, err = read(budget, strings.NewReader(text(limit)), limit)
 	assert.NoError(t, err)
 }
 
