@@ -57,7 +57,11 @@ func TestTheSignInLinkWorksOnceAndBriefly(t *testing.T) {
 	clock.Advance(manage.LinkLife)
 	assert.Equal(t, http.StatusUnauthorized, h.signIn("code", h.printedCode(2)).Status)
 	assert.NotEmpty(t, h.who(cookie))
+	// A running server would walk its timers through every second of that time.
+	h.stop()
 	clock.Advance(manage.CookieLife)
+	h.restart()
+	assert.NotEmpty(t, h.who(h.cookie("token", adminToken)))
 	assert.Empty(t, h.who(cookie))
 }
 

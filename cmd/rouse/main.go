@@ -47,10 +47,12 @@ func (c *resetAdminToken) Run(ctx context.Context) error {
 type showVersion struct{}
 
 func (*showVersion) Run() error {
-	if fmt.Println(version.Line()); store.ErrNoSQLite != nil {
-		fmt.Println("Note:", store.ErrNoSQLite)
+	line := version.Line()
+	if store.ErrNoSQLite != nil {
+		line += "\nNote: " + store.ErrNoSQLite.Error()
 	}
-	return nil
+	_, err := fmt.Println(line)
+	return err
 }
 
 func secretKey() core.Secret { return core.Secret(os.Getenv("ROUSE_SECRET_KEY")) }

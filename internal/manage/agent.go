@@ -207,7 +207,7 @@ func (s *Service) DeleteAgent(ctx context.Context, id string) (*core.Agent, erro
 
 func (s *Service) retire(tx *store.Tx, agent *core.Agent) error {
 	agent.State, agent.ProviderID, agent.SigningSecret = core.AgentDeleted, 0, ""
-	_, err := eachOpenRun(tx, agent.ID, append([]core.RunStatus{core.RunHeld}, core.Underway...), func(run *core.Run) error {
+	err := eachOpenRun(tx, agent.ID, append([]core.RunStatus{core.RunHeld}, core.Underway...), func(run *core.Run) error {
 		return s.opts.Runner.End(tx, run, core.RunStoppedBySystem, "the agent was deleted")
 	})
 	if err != nil {

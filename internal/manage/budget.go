@@ -114,7 +114,7 @@ func (s *Service) estimate(r store.Reader, agent *core.Agent, runs, promptBytes 
 		return &Estimate{Runs: runs, Basis: "Rouse calls no model for this agent"}, err
 	}
 	each, measured, err := r.RecentUsage(agent.ID)
-	total, basis := core.Usage{Input: each.Input * runs, Output: each.Output * runs}, fmt.Sprintf("the average of the agent's last %d completed runs", measured)
+	total, basis := core.Usage{Input: each.Input * runs, Output: each.Output * runs}, fmt.Sprintf("the average of the agent's latest completed runs (%d)", measured)
 	if measured == 0 {
 		total = core.Usage{Input: core.TokensIn(promptBytes), Output: agent.MaxOutputTokens * runs}
 		basis = "one model call a run, with its prompt and an answer of max_output_tokens; the agent has no completed run to go by"

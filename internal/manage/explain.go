@@ -3,6 +3,7 @@ package manage
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"rouse/internal/core"
 	"rouse/internal/match"
@@ -74,6 +75,11 @@ func (t Trail) Way() (way []*Stage) {
 	case core.Grouped:
 		add("grouping", true, "%s", d.Reason)
 	default:
+		if d.Outcome == core.Held && t.Run != nil && t.Run.Status != core.RunHeld && t.Run.StartedAt != 0 {
+			cause, _, _ := strings.Cut(d.Reason, ";")
+			add("admission", true, "HELD, then released: %s", cause)
+			break
+		}
 		add("admission", d.Outcome == core.Started, "%s: %s", d.Outcome, d.Reason)
 	}
 	if t.Run == nil || t.Session == nil {

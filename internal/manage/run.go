@@ -128,17 +128,16 @@ func listedHeldRuns(tx *store.Tx, agent *core.Agent, runIDs []string) (held []*c
 }
 
 // eachOpenRun visits an agent's runs that have one of the statuses. act must give each another.
-func eachOpenRun(tx *store.Tx, agent core.ID, statuses []core.RunStatus, act func(*core.Run) error) (count int, err error) {
+func eachOpenRun(tx *store.Tx, agent core.ID, statuses []core.RunStatus, act func(*core.Run) error) error {
 	for {
 		runs, err := tx.OpenRuns(agent, MaxPage, statuses...)
 		if err != nil || len(runs) == 0 {
-			return count, err
+			return err
 		}
 		for _, run := range runs {
 			if err := act(run); err != nil {
-				return 0, err
+				return err
 			}
 		}
-		count += len(runs)
 	}
 }

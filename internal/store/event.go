@@ -88,6 +88,9 @@ func (r Reader) eventList(filter EventFilter) (column string, list func() *gorm.
 
 // search finds a text as it is, and as the JSON writers of common languages escape it.
 func (r Reader) search(text string) (clause string, arguments map[string]any) {
+	if id, ok := core.ParseID(strings.TrimPrefix(text, "#")); ok && text[0] == '#' {
+		clause = "events.id = " + id.String() + " OR "
+	}
 	quoted := string(core.Object(map[string]string{"": text}))
 	plain := quoted[len(`{"":"`) : len(quoted)-len(`"}`)]
 	var ascii strings.Builder
@@ -99,7 +102,7 @@ func (r Reader) search(text string) (clause string, arguments map[string]any) {
 		}
 	}
 	id, _ := core.ParseID(text)
-	clause, arguments = "events.id = @id", map[string]any{"id": int64(id)}
+	clause, arguments = clause+"events.id = @id", map[string]any{"id": int64(id)}
 	for i, spelling := range slices.Compact([]string{text, plain, ascii.String(), strings.ReplaceAll(ascii.String(), "/", `\/`)}) {
 		name := "text" + strconv.Itoa(i)
 		like := " LIKE @" + name + ` ESCAPE '\' `

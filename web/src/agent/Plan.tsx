@@ -1,9 +1,11 @@
+import { useState } from "react";
 import { useLocation } from "wouter";
 import { request } from "../api/client";
 import { useDirectory } from "../api/directory";
 import { graphql } from "../gql";
 import { Budget } from "../settings/Server";
 import { Remove } from "../ui/actions";
+import { draftOf } from "../ui/drafts";
 import { choices, Form, Input, numbers, Select, TextArea } from "../ui/form";
 import { Card, Facts } from "../ui/parts";
 import { ConfigureAgent, UpdateAgent, type Agent } from "./operations";
@@ -15,6 +17,25 @@ const DeleteAgent = graphql(`
     }
   }
 `);
+
+/** A text area that keeps what was typed while its user looks at another page. */
+function LongText({ name, label, initial, hint }: { name: string; label: string; initial?: string | null; hint?: string }) {
+  const [draft] = useState(() => draftOf(name));
+  const [typed, setTyped] = useState(draft.text);
+  const unsaved = typed !== undefined && typed.trim() !== (initial ?? "");
+  return (
+    <TextArea
+      name={name}
+      label={label}
+      value={typed ?? initial ?? ""}
+      hint={unsaved ? "Not saved yet." : hint}
+      onChange={({ target }) => {
+        setTyped(target.value);
+        draft.keep(target.value);
+      }}
+    />
+  );
+}
 
 export function Plan({ agent }: { agent: Agent }) {
   const { id, profile } = agent;
@@ -29,9 +50,9 @@ export function Plan({ agent }: { agent: Agent }) {
             <Input name="role" label="Role" initial={profile?.role} />
           </div>
           <Facts of={{ "First request": agent.user_prompt }} />
-          <TextArea name="role_description" label="Role, at length" initial={profile?.role_description} />
-          <TextArea name="goal" label="Goal" initial={agent.goal} hint="What it is for." />
-          <TextArea name="plan" label="Plan" initial={agent.plan} hint="How it works. A tick with no prompt asks it to carry this out." />
+          <LongText name="role_description" label="Role, at length" initial={profile?.role_description} />
+          <LongText name="goal" label="Goal" initial={agent.goal} hint="What it is for." />
+          <LongText name="plan" label="Plan" initial={agent.plan} hint="How it works. A tick with no prompt asks it to carry this out." />
         </Form>
       </Card>
       <div className="stack">

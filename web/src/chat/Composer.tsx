@@ -3,6 +3,7 @@ import { useEffect, useEffectEvent, useRef, useState, type KeyboardEvent, type R
 import { useRefusal } from "../api/directory";
 import { useChange } from "../api/hooks";
 import { Button } from "../ui/actions";
+import { draftOf } from "../ui/drafts";
 import { Notice } from "../ui/parts";
 
 export interface Command {
@@ -19,7 +20,9 @@ interface Props<Result> {
 }
 
 export function Composer<Result>({ commands, send, done, children }: Props<Result>) {
-  const [text, setText] = useState("");
+  const [draft] = useState(() => draftOf("message"));
+  const [text, setText] = useState(draft.text ?? "");
+  useEffect(() => draft.keep(text), [draft, text]);
   const [images, setImages] = useState<File[]>([]);
   const [choice, setChoice] = useState(0);
   const [dismissed, setDismissed] = useState(false);
@@ -27,6 +30,7 @@ export function Composer<Result>({ commands, send, done, children }: Props<Resul
   const refusal = useRefusal("OPERATOR");
   const change = useChange<void, Result>(async () => {
     const result = await send(text, images);
+    draft.keep("");
     // What was added while the message was on its way stays.
     setText((now) => (now.startsWith(text) ? now.slice(text.length) : now));
     setImages((now) => now.filter((image) => !images.includes(image)));
@@ -91,7 +95,7 @@ export function Composer<Result>({ commands, send, done, children }: Props<Resul
           ))}
         </div>
       )}
-      {change.error && <Notice tone="bad">{change.error.message}</Notice>}
+      {change.error && <Notice tone="bad">{change.error.message.replace(/^(text|images): /, "")}</Notice>}
       <div className="row">
         {images.map((image, i) => (
           <span key={i} className="attachment">

@@ -125,7 +125,12 @@ function Decisions({ id }: { id: string }) {
     <Loaded query={useApi(EventWay, { id }, poll)}>
       {({ event }) =>
         event?.decisions.map(({ outcome, reason, agent_id, node_id, session_id, way }, i) => (
-          <Card key={i} title={agent_id ? agentName(agent_id) : "No trigger"} hint={reason} actions={<Status of={outcome} />}>
+          <Card
+            key={i}
+            title={agent_id ? agentName(agent_id) : "No trigger"}
+            hint={outcome === "HELD" ? undefined : reason}
+            actions={<Status of={outcome} />}
+          >
             <ol className="way">
               {way.map(({ name, passed, detail }, i) => (
                 <li key={i}>
@@ -145,7 +150,7 @@ function Decisions({ id }: { id: string }) {
                   </Link>
                 )}
                 {node_id && (
-                  <Link className="button" href={`/agents/${agent_id}/triggers/${node_id}`}>
+                  <Link className="button" href={`/agents/${agent_id}/triggers/${node_id}?sample=${id}`}>
                     Edit trigger
                   </Link>
                 )}

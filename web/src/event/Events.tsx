@@ -70,7 +70,7 @@ export function Events() {
         <input
           type="search"
           aria-label="Search events"
-          placeholder="Search bodies, headers, reasons and ids"
+          placeholder="Search bodies, headers and reasons, or #id"
           value={typed ?? ""}
           onChange={(event) => setSearch(event.target.value)}
         />

@@ -1,6 +1,6 @@
 import { GraphiQL, type GraphiQLProps } from "graphiql";
 import "graphiql/style.css";
-import { getOperationAST } from "graphql";
+import { getOperationAST, parse } from "graphql";
 import { send, socket } from "../api/client";
 import { useDirectory } from "../api/directory";
 import { useTheme } from "../shell/theme";
@@ -9,8 +9,20 @@ import { keepAccessible } from "./accessible";
 import { examples } from "./examples";
 import "./playground.css";
 
-const fetcher: GraphiQLProps["fetcher"] = (params, options) => {
-  const kind = options?.documentAST && getOperationAST(options.documentAST, params.operationName)?.operation;
+// GraphiQL reads the editor a moment after a change, so it may still name the previous tab's operation.
+function operationOf(query: string, name?: string | null) {
+  try {
+    const document = parse(query);
+    return getOperationAST(document, name) ?? getOperationAST(document);
+  } catch {
+    return null; // The server says what is wrong.
+  }
+}
+
+const fetcher: GraphiQLProps["fetcher"] = (asked) => {
+  const operation = operationOf(asked.query, asked.operationName);
+  const params = { ...asked, operationName: operation?.name?.value };
+  const kind = operation?.operation;
   // GraphiQL's types ask for error instances, but it only prints them.
   return (kind === "subscription" ? socket.iterate(params) : send("/graphql", "POST", params)) as ReturnType<GraphiQLProps["fetcher"]>;
 };

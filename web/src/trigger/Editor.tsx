@@ -203,6 +203,7 @@ function Editor({ agent, type, trigger }: { agent: string; type: TriggerType; tr
         <RoutePreview
           key={values.connector_id}
           connector={values.connector_id ?? doors[0]?.id}
+          path={type.id === webhook ? values.path : undefined}
           target={target}
           setTarget={type.id === webhook ? setTarget : undefined}
           draft={

@@ -4,7 +4,8 @@ import { History } from "lucide-react";
 import { useState } from "react";
 import { Link } from "wouter";
 import { request } from "../api/client";
-import { useApi, useSettled } from "../api/hooks";
+import { useRefusal } from "../api/directory";
+import { useApi, useParam, useSettled } from "../api/hooks";
 import { EventDetails } from "../event/EventPage";
 import { useEvents } from "../event/EventRows";
 import { graphql } from "../gql";
@@ -67,20 +68,25 @@ const variable = (root: string, path: JSONPath) =>
 /** A rule that holds for this value. Long text, lists and what JSON escapes make poor things to compare with. */
 const rule = (name: string, source: string) => (source.length > 120 || /^[[{]|\\/.test(source) ? `${name} exists` : `${name} = ${source}`);
 
+const plainPath = (path: string) => path.trim().toLowerCase().split("/").filter(Boolean).join("/");
+
 interface Props {
   connector?: string;
+  /** A route's path, as typed. */
+  path?: string;
   draft: TriggerDraft;
   target: Target;
   setTarget?: (target: Target) => void;
   append: (text: string) => void;
 }
 
-export function RoutePreview({ connector, draft, target, setTarget, append }: Props) {
+export function RoutePreview({ connector, path, draft, target, setTarget, append }: Props) {
   const recent =
     useEvents({ connector, limit: 20 }, !!connector).data?.events.items.filter(
       ({ size, decisions }) => size > 0 && decisions[0]?.outcome !== "BAD_SIGNATURE",
     ) ?? [];
-  const [chosen, setChosen] = useState<string>();
+  const [chosen, setChosen] = useState(useParam("sample")[0]);
+  const refusal = useRefusal("OPERATOR");
   const [pasted, setPasted] = useState("");
   // Once shown, an event stays while newer ones arrive.
   if (chosen === undefined && recent[0] && !pasted) setChosen(recent[0].id);
@@ -141,7 +147,12 @@ export function RoutePreview({ connector, draft, target, setTarget, append }: Pr
           </More>
         )}
       </Card>
-      {body && <Trial draft={draft} body={body} headers={event?.headers} query={event?.query} />}
+      {event?.path && path !== undefined && plainPath(event.path) !== plainPath(path) && (
+        <Notice tone="warn">
+          This event came to {event.path}, so a route at /{plainPath(path)} would not have met it. The verdict is for its body alone.
+        </Notice>
+      )}
+      {body && !refusal && <Trial draft={draft} body={body} headers={event?.headers} query={event?.query} />}
       <Backtest draft={draft} />
     </div>
   );
@@ -209,7 +220,7 @@ function Backtest({ draft }: { draft: TriggerDraft }) {
           <Facts of={{ "Runs that did open": draft.node_id && result.actual_runs, "Bodies that are gone": result.unreadable || null }} />
           {result.estimate && result.runs > 0 && <Estimate of={result.estimate} />}
           {result.difference_count > 0 && (
-            <More title={`${count(result.difference_count, "event")} would go otherwise`}>
+            <More title={`${count(result.difference_count, "event")} would have another outcome`}>
               {result.differences.map(({ event_id, actual, outcome }) => (
                 <div key={event_id} className="row">
                   <Link className="link grow" href={`/events/${event_id}`}>

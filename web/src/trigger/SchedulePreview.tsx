@@ -1,9 +1,9 @@
-import cronstrue from "cronstrue";
 import { CalendarClock } from "lucide-react";
 import { useApi, useSettled } from "../api/hooks";
 import { graphql } from "../gql";
 import { browserZone, instant } from "../ui/format";
 import { Card, Empty, Notice, Row, Rows, Skeleton, Time } from "../ui/parts";
+import { inWords } from "./CronWords";
 
 const NextTicks = graphql(`
   query NextTicks($cron: String!, $timezone: String) {
@@ -11,21 +11,12 @@ const NextTicks = graphql(`
   }
 `);
 
-/** The words come from a library and the times from the server, so an expression that only the server reads shows as typed. */
-function inWords(cron: string) {
-  try {
-    return cronstrue.toString(cron, { logicalAndDayFields: false });
-  } catch {
-    return cron;
-  }
-}
-
 export default function SchedulePreview(typed: { cron: string; timezone: string }) {
   const { cron, timezone } = useSettled(typed);
   const { data, error } = useApi(NextTicks, { cron, timezone }, { enabled: !!cron, every: 30_000 });
   const zone = Intl.supportedValuesOf("timeZone").includes(timezone) || timezone === "UTC" ? timezone : browserZone;
   return (
-    <Card title={data ? inWords(cron) : "Next ticks"} hint={`The next five times, in ${zone}`} flush>
+    <Card title={data ? inWords(cron) : "Next ticks"} hint={error ? undefined : `The next five times, in ${zone}`} flush>
       {!cron ? (
         <Empty icon={CalendarClock} title="Type a cron expression to see its ticks" />
       ) : error ? (

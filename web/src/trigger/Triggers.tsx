@@ -1,4 +1,5 @@
 import { AtSign, CalendarClock, Clock, Pause, Play, Plus, SquareKanban, Webhook, Zap } from "lucide-react";
+import { lazy, Suspense } from "react";
 import { Link } from "wouter";
 import { request } from "../api/client";
 import { useDirectory } from "../api/directory";
@@ -107,7 +108,7 @@ export function AgentTriggers({ agent, title = "Triggers" }: { agent: string; ti
                   href={`/agents/${agent}/triggers/${trigger.node_id}`}
                   detail={
                     <>
-                      <code>{trigger.field_summary}</code>
+                      <Summary trigger={trigger} />
                       {!trigger.can_fire && <p>{trigger.description}</p>}
                     </>
                   }
@@ -127,6 +128,31 @@ export function AgentTriggers({ agent, title = "Triggers" }: { agent: string; ti
         )}
       </Loaded>
     </Card>
+  );
+}
+
+const CronWords = lazy(() => import("./CronWords"));
+
+function Summary({ trigger }: { trigger: Trigger }) {
+  const { connectorName } = useDirectory();
+  const { cron, timezone, connector_id, path, channel, filter } = trigger.field_values as Partial<Record<string, string>>;
+  if (cron) {
+    return (
+      <Suspense fallback={cron}>
+        <CronWords cron={cron} />, {timezone ?? "UTC"}
+      </Suspense>
+    );
+  }
+  if (!connector_id) return <code>{trigger.field_summary}</code>;
+  return (
+    <>
+      {connectorName(connector_id)} at <code>{path ?? channel}</code>
+      {filter && (
+        <>
+          , if <code>{filter.trim().replace(/\s*\n\s*/g, " and ")}</code>
+        </>
+      )}
+    </>
   );
 }
 
