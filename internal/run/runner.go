@@ -230,7 +230,7 @@ func (r *Runner) Drain(ctx context.Context) {
 	r.draining = true
 	r.mu.Unlock()
 	// Workers that an earlier transaction claimed have all started once this one commits.
-	_ = r.Store.Write(ctx, func(tx *store.Tx) (err error) {
+	_ = r.Store.Write(context.WithoutCancel(ctx), func(tx *store.Tx) (err error) {
 		if r.Store.Shared() {
 			_, err = tx.Attend(r.owner, tx.Now)
 		}

@@ -55,7 +55,7 @@ test("looking after a server that is in use", { timeout: 600_000 }, async (t) =>
     await follow("When mentioned in Slack");
     await field("Channel").fill("#ops");
     await save("Save");
-    await see("channel=#ops");
+    await see("at #ops");
     assert.equal((await rouse.api("{ agent_active_triggers(agent_id: 2) { next_fire_at } }"))[1].next_fire_at, "2099-01-31T08:00:00Z");
   });
 
