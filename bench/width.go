@@ -141,6 +141,8 @@ func (c *sheet) reads(when string, s *apitest.Process) {
 // wide times what grows with routes, bodies, messages and subscribers.
 func (c *sheet) wide(s *apitest.Process, size scale) {
 	agent, door := s.Agent("Echo", apitest.Vars{"provider_id": s.Provider(apitest.Vars{"name": "Dry", "kind": "DRY_RUN"})}), s.Connector("TOKEN")
+	// An export tells connectors apart by name.
+	s.Do(`mutation($id: ID!) { update_connector(id: $id, input: {name: "Wide"}) { id } }`, apitest.Vars{"id": door.ID})
 	inBulk(s, size.routes, func(i int) string {
 		return fmt.Sprintf(`create_route(input: {connector_id: %s, agent_id: %s, path: "/all", filter: "project = %d"}) { node_id }`, door.ID, agent, i)
 	})
