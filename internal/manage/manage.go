@@ -41,15 +41,13 @@ type Service struct {
 	tokens    *store.Cache[string, core.Token]
 	signIns   *store.Cache[string, core.SignIn]
 	described *store.Cache[core.ID, []*Trigger]
-	// defaultProvider holds one id, which is 0 if there is no default.
-	defaultProvider *store.Cache[struct{}, core.ID]
 }
 
 // New makes a service.
 func New(opts Options) *Service {
 	s := &Service{
 		budgets: budget.New(), replayer: webhook.NewReplayer(), opts: opts,
-		tokens: store.NewCache(store.Reader.TokenByHash), defaultProvider: store.NewCache(defaultProviderID),
+		tokens: store.NewCache(store.Reader.TokenByHash),
 	}
 	s.signIns = store.NewCache(store.Reader.SignInByHash)
 	s.described = store.NewCache(s.describeTriggers)

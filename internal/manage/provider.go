@@ -79,15 +79,10 @@ func (s *Service) Providers(ctx context.Context) ([]*core.Provider, error) {
 	return store.All[core.Provider](s.Read(ctx))
 }
 
-func defaultProviderID(r store.Reader, _ struct{}) (*core.ID, error) {
-	chosen, err := r.DefaultProvider()
-	return new(valueOf(chosen).ID), err
-}
-
 // IsDefault reports whether agents that name no provider use this one.
 func (s *Service) IsDefault(r store.Reader, p *core.Provider) (bool, error) {
-	chosen, err := s.defaultProvider.Get(r, struct{}{})
-	return valueOf(chosen) == p.ID, err
+	chosen, err := s.budgets.Provider(r, &core.Agent{})
+	return valueOf(chosen).ID == p.ID, err
 }
 
 // CreateProvider stores a provider. It calls no model.

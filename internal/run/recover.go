@@ -25,7 +25,7 @@ func (r *Runner) Resume(ctx context.Context) error {
 		return r.Sweep(ctx)
 	}
 	// No other server can hold a lease on a SQLite file.
-	return r.sweep(ctx, math.MaxInt64)
+	return r.sweep(ctx, core.Never)
 }
 
 // Sweep renews this process's leases, requeues the runs of dead processes, and fills free slots.
@@ -64,10 +64,7 @@ func (r *Runner) sweep(ctx context.Context, expiry core.Time) error {
 
 // attend tells the other replicas that this one takes work, and counts them.
 func (r *Runner) attend(tx *store.Tx) error {
-	r.mu.Lock()
-	draining := r.draining
-	r.mu.Unlock()
-	if draining || !r.Store.Shared() {
+	if r.draining.Load() || !r.Store.Shared() {
 		return nil
 	}
 	replicas, err := tx.Attend(r.owner, tx.Now.Add(2*SweepEvery+time.Second))

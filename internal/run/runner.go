@@ -54,11 +54,11 @@ type Runner struct {
 
 	// replicas counts the servers that are alive, this one included.
 	replicas atomic.Int64
+	draining atomic.Bool
 
-	mu       sync.Mutex
-	working  map[core.ID]*worker
-	draining bool
-	workers  sync.WaitGroup
+	mu      sync.Mutex
+	working map[core.ID]*worker
+	workers sync.WaitGroup
 }
 
 // Why a worker's context ends.
@@ -99,9 +99,7 @@ func (r *Runner) fill(tx *store.Tx, agents []core.ID, room int) error {
 	if err != nil {
 		return err
 	}
-	r.mu.Lock()
-	draining := r.draining
-	r.mu.Unlock()
+	draining := r.draining.Load()
 	for _, id := range agents {
 		agent, err := r.agents.Get(tx.Reader, id)
 		if err != nil {
@@ -226,9 +224,7 @@ func (r *Runner) logEnd(run *core.Run) {
 
 // Drain starts no more runs, and lets those at work finish until ctx ends. The rest go back to the queue.
 func (r *Runner) Drain(ctx context.Context) {
-	r.mu.Lock()
-	r.draining = true
-	r.mu.Unlock()
+	r.draining.Store(true)
 	// Workers that an earlier transaction claimed have all started once this one commits.
 	_ = r.Store.Write(context.WithoutCancel(ctx), func(tx *store.Tx) (err error) {
 		if r.Store.Shared() {
