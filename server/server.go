@@ -45,6 +45,7 @@ type Server struct {
 	config     Config
 	log        *slog.Logger
 	store      *store.Store
+	jobs       *store.Jobs
 	dispatcher *dispatch.Dispatcher
 	runner     *run.Runner
 	service    *manage.Service
@@ -97,7 +98,7 @@ func Start(ctx context.Context, config Config, log *slog.Logger, out io.Writer) 
 		err = s.runner.Resume(ctx)
 	}
 	if err == nil {
-		err = errors.Join(s.deliverer.Start(), s.slack.Follow(ctx), s.startTimers())
+		err = errors.Join(s.jobs.Start(), s.slack.Follow(ctx), s.startTimers())
 	}
 	if err != nil {
 		return nil, errors.Join(err, listener.Close(), s.Stop())
@@ -113,13 +114,13 @@ func (s *Server) wire(ctx context.Context, programs program.Catalog) error {
 	}
 	s.dispatcher = dispatch.New(s.store, s.log)
 	s.slack = slack.New(slack.Options{Store: s.store, Dispatcher: s.dispatcher, Client: s.client, Clock: s.config.Clock, Log: s.log})
-	s.deliverer, err = deliver.New(ctx, deliver.Options{Store: s.store, Client: s.client, Chat: s.slack, Clock: s.config.Clock, Log: s.log})
-	if err != nil {
+	if s.jobs, err = s.store.NewJobs(ctx, s.log); err != nil {
 		return err
 	}
+	s.deliverer = deliver.New(deliver.Options{Store: s.store, Jobs: s.jobs, Client: s.client, Chat: s.slack, Clock: s.config.Clock, Log: s.log})
 	s.toolbox = tool.New(s.client)
 	s.runner = run.New(run.Options{
-		Store: s.store, Clock: s.config.Clock, Log: s.log, Silence: s.config.ModelTimeout,
+		Store: s.store, Jobs: s.jobs, Clock: s.config.Clock, Log: s.log, Silence: s.config.ModelTimeout,
 		Models:  map[core.ProviderKind]core.Model{core.ProviderOpenAI: openai.New(s.client), core.ProviderAnthropic: anthropic.New(s.client)},
 		Toolbox: s.toolbox, Programs: programs, Callbacks: callback.New(s.client, s.config.Clock), Local: acp.New(), WorkDir: workDir,
 		Ended: []func(*store.Tx, *core.Run) error{s.deliverer.RunEnded, s.dispatcher.RunEnded},
@@ -164,7 +165,7 @@ func (s *Server) Stop() error {
 	s.api.EndStreams()
 	parts.Go(s.toolbox.Close)
 	// These outlast the runs, to keep their leases alive and to send their replies.
-	err := s.deliverer.Stop(ctx)
+	err := s.jobs.Stop(ctx)
 	if s.timers != nil {
 		err = errors.Join(err, s.timers.Shutdown())
 	}

@@ -45,7 +45,7 @@ func (s *Server) startTimers() (err error) {
 		add("tidy up", gocron.DurationJob(time.Hour), s.tidy, gocron.WithStartAt(gocron.WithStartImmediately())),
 	)
 	if s.store.Shared() {
-		err = errors.Join(err, add("share runs", gocron.DurationJob(run.ShareEvery), s.runner.Share))
+		err = errors.Join(err, add("watch runs", gocron.DurationJob(run.WatchEvery), s.runner.Watch))
 	}
 	s.timers.Start()
 	return err

@@ -17,7 +17,7 @@ import (
 	"rouse/internal/store"
 )
 
-const attemptTimeout = 15 * time.Second
+const attemptTimeout = store.JobTimeout / 2
 
 // waits come between attempts: ten attempts in all, over about 21 hours.
 var waits = []time.Duration{
@@ -28,6 +28,7 @@ var waits = []time.Duration{
 // Options are what a deliverer works with.
 type Options struct {
 	Store  *store.Store
+	Jobs   *store.Jobs
 	Client *http.Client
 	Chat   Chat
 	Clock  clockwork.Clock
@@ -37,7 +38,6 @@ type Options struct {
 // Deliverer sends replies.
 type Deliverer struct {
 	Options
-	jobs     *store.Jobs
 	triggers *store.Cache[core.ID, core.Trigger]
 }
 
@@ -48,37 +48,11 @@ type replyJob struct {
 
 func (replyJob) Kind() string { return "reply" }
 
-// New makes a deliverer. It sends nothing before Start.
-func New(ctx context.Context, opts Options) (d *Deliverer, err error) {
-	d = &Deliverer{Options: opts, triggers: store.NewCache(store.Get[core.Trigger])}
-	workers := river.NewWorkers()
-	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, job *river.Job[replyJob]) error { return d.attempt(ctx, job.Args) }))
-	d.jobs, err = opts.Store.NewJobs(ctx, &river.Config{
-		Workers: workers, Queues: map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: 200}},
-		// River's listener on SQLite would query twenty times a second.
-		PollOnly: true, FetchPollInterval: 250 * time.Millisecond, FetchCooldown: 10 * time.Millisecond,
-		JobTimeout: 2 * attemptTimeout, RescueStuckJobsAfter: 3 * attemptTimeout, CompletedJobRetentionPeriod: time.Hour,
-		Logger: slog.New(warningsOnly{opts.Log.Handler()}),
-	})
-	return d, err
-}
-
-// warningsOnly leaves River's routine out of the log.
-type warningsOnly struct{ slog.Handler }
-
-func (warningsOnly) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelWarn }
-
-// Start begins to send.
-func (d *Deliverer) Start() error { return d.jobs.Start(context.Background()) }
-
-// Stop lets attempts finish until ctx ends, and then cuts them off. Those are made again at the next start.
-func (d *Deliverer) Stop(ctx context.Context) error {
-	if d.jobs.Stop(ctx) == nil {
-		return nil
-	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
-	defer cancel()
-	return d.jobs.StopAndCancel(ctx)
+// New makes a deliverer. It sends while its jobs are worked.
+func New(opts Options) *Deliverer {
+	d := &Deliverer{Options: opts, triggers: store.NewCache(store.Get[core.Trigger])}
+	store.Work(opts.Jobs, d.attempt)
+	return d
 }
 
 // RunEnded queues the reply that a run's trigger asks for, in the transaction that ends the run.
@@ -117,7 +91,7 @@ func (d *Deliverer) Resend(tx *store.Tx, reply *core.Reply) error {
 func (d *Deliverer) queue(tx *store.Tx, reply *core.Reply) error {
 	reply.State, reply.Reason, reply.Attempts, reply.NextAttemptAt = core.ReplyPending, "", 0, tx.Now
 	reply.Round++
-	return tx.Enqueue(d.jobs, replyJob{reply.ID, reply.Round})
+	return tx.Enqueue(d.Jobs, replyJob{reply.ID, reply.Round})
 }
 
 // Failure is an attempt that did not arrive.

@@ -16,6 +16,8 @@ import (
 const (
 	// SweepEvery leaves room for three missed sweeps within a lease.
 	SweepEvery = store.Lease / 4
+	// WatchEvery is how soon a replica hears that another has stopped one of its runs.
+	WatchEvery = 250 * time.Millisecond
 	maxCrashes = 5
 )
 
@@ -53,13 +55,45 @@ func (r *Runner) sweep(ctx context.Context, expiry core.Time) error {
 		if err := errors.Join(r.attend(tx), r.requeueExpired(tx, expiry)); err != nil {
 			return err
 		}
-		// What has waited until now is taken whatever the shares, which may count on a replica that has died.
-		return r.fill(tx, waiting, math.MaxInt)
+		// Slots that are still free are filled here, since their jobs may have gone to a replica that died.
+		slots := map[core.ID]int{}
+		for _, agent := range waiting {
+			slots[agent] = 0
+		}
+		return r.fill(tx, slots, math.MaxInt)
 	})
 	if err == nil {
 		dropLost(mine, held)
 	}
 	return err
+}
+
+// Watch drops the runs that another replica has stopped or taken over.
+func (r *Runner) Watch(ctx context.Context) error {
+	mine := r.snapshot()
+	if len(mine) == 0 {
+		return nil
+	}
+	held, err := r.Store.Read(ctx).OwnedRuns(r.owner)
+	if err == nil {
+		dropLost(mine, held)
+	}
+	return err
+}
+
+func (r *Runner) snapshot() map[core.ID]*worker {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return maps.Clone(r.working)
+}
+
+func dropLost(workers map[core.ID]*worker, held []core.ID) {
+	for _, id := range held {
+		delete(workers, id)
+	}
+	for _, w := range workers {
+		w.cancel(errLost)
+	}
 }
 
 // attend tells the other replicas that this one takes work, and counts them.

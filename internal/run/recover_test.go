@@ -74,8 +74,11 @@ func (r *rig) queue() {
 }
 
 func (r *rig) boot() {
+	s, log := storetest.OpenAt(r.t, r.place), slog.New(slog.NewTextHandler(r.log, nil))
+	jobs, err := s.NewJobs(r.t.Context(), log)
+	require.NoError(r.t, err)
 	runner := run.New(run.Options{
-		Store: storetest.OpenAt(r.t, r.place), Clock: r.clock, Log: slog.New(slog.NewTextHandler(r.log, nil)), Silence: time.Hour,
+		Store: s, Jobs: jobs, Clock: r.clock, Log: log, Silence: time.Hour,
 		Models: map[core.ProviderKind]core.Model{core.ProviderOpenAI: r.calls},
 	})
 	r.t.Cleanup(func() { runner.Drain(r.t.Context()) })

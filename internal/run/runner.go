@@ -2,6 +2,7 @@
 //
 // A waiting run is only a row. Whichever transaction queues a run or ends one also fills the agent's
 // free slots, so no wake-up can be lost; each run that it claims gets a goroutine after the commit.
+// Among replicas it inserts a River job for a new slot, and the replica that gets the job claims the run.
 package run
 
 import (
@@ -24,6 +25,7 @@ import (
 // Options are what a runner works with.
 type Options struct {
 	Store   *store.Store
+	Jobs    *store.Jobs
 	Models  map[core.ProviderKind]core.Model
 	Toolbox core.Toolbox
 	// Programs are the local tool servers and agents that may be started.
@@ -78,85 +80,8 @@ func New(opts Options) *Runner {
 	r.budgets, r.settled = budget.New(), make(chan struct{}, 64)
 	r.saves = store.NewBatch(opts.Store, r.applySaves)
 	opts.Store.OnWake(r.fillSlots)
+	store.Work(opts.Jobs, r.takeSlot)
 	return r
-}
-
-func (r *Runner) fillSlots(tx *store.Tx, agents []core.ID) error {
-	room, err := r.fairRoom(tx)
-	if err != nil {
-		return err
-	}
-	return r.fill(tx, agents, room)
-}
-
-// fill starts up to room of the agents' runs.
-func (r *Runner) fill(tx *store.Tx, agents []core.ID, room int) error {
-	running, err := tx.Running(agents)
-	if err != nil {
-		return err
-	}
-	settings, err := r.budgets.Settings(tx.Reader)
-	if err != nil {
-		return err
-	}
-	draining := r.draining.Load()
-	for _, id := range agents {
-		agent, err := r.agents.Get(tx.Reader, id)
-		if err != nil {
-			return err
-		}
-		if agent.State != core.AgentActive || settings.Paused {
-			reason := agent.Label() + " was switched off before this run's turn; activate it, then use release_runs"
-			if settings.Paused {
-				reason = "the server was paused before this run's turn; use resume_server, then release_runs"
-			}
-			if err := tx.HoldQueue(id, reason); err != nil {
-				return err
-			}
-		}
-		if free := min(agent.MaxConcurrentRuns-running[id], room); free > 0 && !draining && !settings.Paused {
-			claimed, err := r.claim(tx, agent, free)
-			if err != nil {
-				return err
-			}
-			room -= claimed
-		}
-	}
-	return nil
-}
-
-func (r *Runner) claim(tx *store.Tx, agent *core.Agent, count int) (int, error) {
-	runs, err := tx.NextRuns(agent.ID, count)
-	if err != nil || len(runs) == 0 {
-		return 0, err
-	}
-	provider, err := r.budgets.Provider(tx.Reader, agent)
-	if err != nil {
-		return 0, err
-	}
-	ids := make([]core.ID, len(runs))
-	for i, run := range runs {
-		ids[i] = run.SessionID
-	}
-	sessions, err := tx.SessionsByID(ids)
-	if err != nil {
-		return 0, err
-	}
-	for _, run := range runs {
-		w := &worker{Runner: r, agent: agent, provider: provider, session: sessions[run.SessionID][0]}
-		w.fresh = run.StartedAt == 0 && run.Prompt == "" && (run.Source == core.SourceAutomation || run.Source == core.SourceSchedule || run.Source == core.SourceAPI)
-		started := &core.Step{Kind: core.StepRunStarted, Data: core.StepData{Reason: run.Reason}}
-		if run.StartedAt == 0 {
-			run.StartedAt = tx.Now
-		}
-		run.Status, run.Owner, run.Reason = core.RunRunning, r.owner, ""
-		if _, err := tx.SaveRun(run, started); err != nil {
-			return 0, err
-		}
-		w.id, w.run, w.lastStep = run.ID, *run, started.ID
-		tx.AfterCommit(func() { r.start(w) })
-	}
-	return len(runs), nil
 }
 
 func (r *Runner) start(w *worker) {
@@ -224,7 +149,10 @@ func (r *Runner) logEnd(run *core.Run) {
 
 // Drain starts no more runs, and lets those at work finish until ctx ends. The rest go back to the queue.
 func (r *Runner) Drain(ctx context.Context) {
-	r.draining.Store(true)
+	if !r.draining.Swap(true) && r.Store.Shared() {
+		// If this is cut short, the slots that are still at hand go back as new jobs.
+		_ = r.Jobs.RefuseSlots(ctx)
+	}
 	// Workers that an earlier transaction claimed have all started once this one commits.
 	_ = r.Store.Write(context.WithoutCancel(ctx), func(tx *store.Tx) (err error) {
 		if r.Store.Shared() {

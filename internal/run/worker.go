@@ -142,6 +142,9 @@ func (r *Runner) applySaves(tx *store.Tx, saves []*save) (err error) {
 		if err != nil {
 			return err
 		}
+		if s.saved && s.stored.Owner == "" {
+			tx.WakeSlot(s.stored.AgentID)
+		}
 	}
 	return r.applyReservations(tx, saves)
 }

@@ -63,9 +63,19 @@ func (r Reader) Running(agents []core.ID) (map[core.ID]int, error) {
 
 // NextRuns gives an agent's oldest queued runs that no earlier run of their session stands before.
 func (r Reader) NextRuns(agent core.ID, limit int) ([]*core.Run, error) {
-	return find[core.Run](r.open(core.RunQueued).Where(`agent_id = ? AND NOT EXISTS (SELECT 1 FROM runs earlier
+	return find[core.Run](r.next(agent, limit))
+}
+
+// CountNextRuns counts what NextRuns would give.
+func (r Reader) CountNextRuns(agent core.ID, limit int) (count int, err error) {
+	err = r.db().Raw("SELECT count(*) FROM (?) AS due", r.next(agent, limit).Select("id")).Scan(&count).Error
+	return count, err
+}
+
+func (r Reader) next(agent core.ID, limit int) *gorm.DB {
+	return r.open(core.RunQueued).Where(`agent_id = ? AND NOT EXISTS (SELECT 1 FROM runs earlier
 		WHERE earlier.session_id = runs.session_id AND earlier.id < runs.id AND earlier.completed_at IS NULL)`, agent).
-		Order("id").Limit(limit))
+		Order("id").Limit(limit)
 }
 
 // AgentsWithQueue lists the agents that have a queued run.

@@ -10,22 +10,10 @@ func (tx *Tx) Attend(owner string, until core.Time) (replicas int, err error) {
 	if err == nil {
 		err = tx.db().Exec("DELETE FROM replicas WHERE alive_until <= ?", tx.Now).Error
 	}
-	if err != nil {
-		return 0, err
+	if err == nil {
+		err = tx.db().Raw("SELECT count(*) FROM replicas").Scan(&replicas).Error
 	}
-	return tx.Replicas(tx.Now)
-}
-
-// Replicas counts the replicas that are alive.
-func (r Reader) Replicas(now core.Time) (replicas int, err error) {
-	err = r.db().Raw("SELECT count(*) FROM replicas WHERE alive_until > ?", now).Scan(&replicas).Error
 	return replicas, err
-}
-
-// Load counts the runs that are at work, and those of them that are owner's.
-func (r Reader) Load(owner string) (all, own int, err error) {
-	err = r.open(core.RunRunning).Select("count(*), count(CASE WHEN owner = ? THEN 1 END)", owner).Row().Scan(&all, &own)
-	return all, own, err
 }
 
 // OwnedRuns lists the runs that owner has.

@@ -17,7 +17,7 @@ import (
 	"sync/atomic"
 
 	"github.com/gofrs/flock"
-	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/jonboulle/clockwork"
 	"gorm.io/driver/postgres"
@@ -60,9 +60,11 @@ type Store struct {
 	reads    *gorm.DB
 	writes   *gorm.DB
 	pools    []*sql.DB
-	keys     *keyring
-	writer   *writer
-	prepared prepared
+	// listeners gives River the connection on which it hears of new jobs.
+	listeners *pgxpool.Pool
+	keys      *keyring
+	writer    *writer
+	prepared  prepared
 	// version is the newest configuration version known to be committed.
 	version atomic.Int64
 	// lastIDs is how far ids had got at the last Refresh.
@@ -70,7 +72,7 @@ type Store struct {
 	queries  atomic.Int64
 	vitals   vitals
 	onCommit func(*Activity)
-	onWake   func(*Tx, []core.ID) error
+	onWake   func(*Tx, map[core.ID]int) error
 }
 
 // Open connects, migrates and checks the encryption key.
@@ -148,10 +150,14 @@ func (s *Store) own(path string) error {
 }
 
 func (s *Store) openPostgres(address string) error {
-	config, err := pgx.ParseConfig(address)
+	pool, err := pgxpool.ParseConfig(address)
 	if err != nil {
 		return fmt.Errorf("--database-url must look like postgres://user:password@host/database: %w", err)
 	}
+	if s.listeners, err = pgxpool.NewWithConfig(context.Background(), pool.Copy()); err != nil {
+		return err
+	}
+	config := pool.ConnConfig
 	// A frozen replica must not keep the writers' lock.
 	config.RuntimeParams["idle_in_transaction_session_timeout"] = "10s"
 	// One connection is for the writer, and one for Refresh and the lock that guards migrations.
@@ -181,6 +187,9 @@ func (s *Store) connect(dialect gorm.Dialector, conns int) (*gorm.DB, error) {
 func (s *Store) Close() error {
 	if s.writer != nil {
 		s.writer.stop()
+	}
+	if s.listeners != nil {
+		s.listeners.Close()
 	}
 	var errs []error
 	for _, pool := range s.pools {

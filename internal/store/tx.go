@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
-	"slices"
 	"strings"
 	"time"
 
@@ -36,7 +35,7 @@ type Tx struct {
 	err error
 	// memo stands in for caches once this transaction has changed the configuration.
 	memo        map[any]any
-	woken       map[core.ID]bool
+	woken       map[core.ID]int
 	news        map[feed.Topic]bool
 	afterCommit []func()
 	// changed names the configuration that was changed, for the audit log.
@@ -64,7 +63,7 @@ func (s *Store) transact(fn func(*Tx) error) error {
 		s.prepared.catchUp(s.pools[0])
 	}
 	tx := &Tx{
-		rows: map[*table][]any{}, woken: map[core.ID]bool{}, news: map[feed.Topic]bool{}, tallies: map[tallyKey]float64{},
+		rows: map[*table][]any{}, woken: map[core.ID]int{}, news: map[feed.Topic]bool{}, tallies: map[tallyKey]float64{},
 		spent: map[core.ID]core.Spending{}, reserved: map[core.ID]core.Spend{}, succeeded: map[core.ID]bool{},
 		activity: Activity{Outcomes: map[core.Outcome]int{}},
 	}
@@ -106,7 +105,7 @@ func (s *Store) transact(fn func(*Tx) error) error {
 // finish does what is left before the commit.
 func (tx *Tx) finish() error {
 	if len(tx.woken) > 0 && tx.store.onWake != nil {
-		if err := tx.store.onWake(tx, slices.Sorted(maps.Keys(tx.woken))); err != nil {
+		if err := tx.store.onWake(tx, maps.Clone(tx.woken)); err != nil {
 			return err
 		}
 	}
@@ -125,10 +124,13 @@ func (tx *Tx) finish() error {
 func (tx *Tx) AfterCommit(fn func()) { tx.afterCommit = append(tx.afterCommit, fn) }
 
 // Wake asks for a look at an agent's queue before the transaction commits.
-func (tx *Tx) Wake(agent core.ID) { tx.woken[agent] = true }
+func (tx *Tx) Wake(agent core.ID) { tx.woken[agent] += 0 }
 
-// OnWake sets who looks at the queues of woken agents. Call it before any concurrent use.
-func (s *Store) OnWake(fn func(tx *Tx, agents []core.ID) error) { s.onWake = fn }
+// WakeSlot is Wake from a slot of this process that is free for the agent's next run.
+func (tx *Tx) WakeSlot(agent core.ID) { tx.woken[agent]++ }
+
+// OnWake sets who looks at the queues of woken agents, each given with its count of WakeSlot. Call it before any concurrent use.
+func (s *Store) OnWake(fn func(tx *Tx, slots map[core.ID]int) error) { s.onWake = fn }
 
 // NewID gives the next id of a noun. Ids are never reused.
 func NewID[T any](tx *Tx) core.ID {

@@ -187,10 +187,11 @@ func Move(ctx context.Context, source store.Options, url string, progress Progre
 				return err
 			}
 			// River's tables differ between the two, so the replies that wait get new jobs.
-			deliverer, err := deliver.New(ctx, deliver.Options{Store: shared, Clock: source.Clock, Log: quiet})
+			jobs, err := shared.NewJobs(ctx, quiet)
 			if err != nil {
 				return err
 			}
+			deliverer := deliver.New(deliver.Options{Store: shared, Jobs: jobs, Clock: source.Clock, Log: quiet})
 			return shared.Write(ctx, func(tx *store.Tx) error {
 				replies, err := tx.PendingReplies()
 				for _, reply := range replies {
