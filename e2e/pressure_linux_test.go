@@ -43,9 +43,20 @@ func TestFaultTheDiskFills(t *testing.T) {
 	load.await(30)
 	r.redo()
 	assert.Zero(t, r.verify(load).givenUp)
+	r.requireSound()
+}
+
+// requireSound has the database check its own files.
+func (r *rig) requireSound() {
+	if r.shared {
+		r.exec("CREATE EXTENSION amcheck")
+		r.exec("SELECT bt_index_check(indexrelid, true) FROM pg_index JOIN pg_class c ON c.oid = indexrelid JOIN pg_am am ON am.oid = relam " +
+			"WHERE amname = 'btree' AND relnamespace = 'public'::regnamespace")
+		return
+	}
 	var verdict string
-	require.NoError(t, r.db.QueryRow("PRAGMA integrity_check").Scan(&verdict))
-	assert.Equal(t, "ok", verdict)
+	require.NoError(r.t, r.db.QueryRow("PRAGMA integrity_check").Scan(&verdict))
+	require.Equal(r.t, "ok", verdict)
 }
 
 // siege is a server whose connector keeps few bodies, and wakes nobody.
@@ -148,6 +159,10 @@ func (s *siege) report(memoryMB, diskMB int) {
 		require.NoError(s.t, err)
 		disk += int(info.Size())
 	}
+	if place := placeOf(s.program); place.URL != "" {
+		const tables = "SELECT sum(pg_total_relation_size(oid))::bigint FROM pg_class WHERE relkind = 'r' AND relnamespace = current_schema()::regnamespace"
+		require.NoError(s.t, storetest.Connect(s.t, place).QueryRow(tables).Scan(&disk))
+	}
 	s.t.Logf("peak memory %d MB, files %d MB", peakKB>>10, disk>>20)
 	for status, times := range s.took {
 		s.t.Logf("status %d: %s", status, spread(times))
@@ -183,7 +198,9 @@ func TestFaultOverload(t *testing.T) {
 			s.outlast(wait)
 
 			assert.Subset(t, []int{0, http.StatusOK, http.StatusServiceUnavailable}, s.statuses())
-			assert.Equal(t, s.answers(http.StatusOK), s.events())
+			stored := s.answers(http.StatusOK)
+			assert.Equal(t, stored, s.events())
+			t.Logf("offered %.1f times what was stored", float64(stored+s.answers(http.StatusServiceUnavailable)+s.answers(0))/float64(stored))
 			s.report(1536, 4*keptMB)
 		})
 	}

@@ -150,23 +150,28 @@ func TestFaultPostgreSQLGoesAway(t *testing.T) {
 	link, address := startRelay(t, placeOf(program).URL)
 	r := startRig(t, program.With("ROUSE_DATABASE_URL="+address), 2)
 	r.db = storetest.Connect(t, placeOf(program))
+	r.outlast(func(int) { link.set(true) }, func() { link.set(false) })
+}
+
+// outlast takes the database away under load and brings it back, again and again, and then checks the promises.
+func (r *rig) outlast(down func(round int), up func()) {
 	r.schedule(everySecond)
 	r.stuck.answer.Store(true)
 	load := r.load(form(100, 300))
-	for range form(2, 10) {
+	for round := range form(2, 10) {
 		load.await(form(30, 200))
-		link.set(true)
+		down(round)
 		load.awaitRefusals(form[int64](30, 600))
 		for _, s := range r.servers {
-			assert.Equal(t, http.StatusServiceUnavailable, probe(s, "/readyz"))
-			assert.Equal(t, http.StatusOK, probe(s, "/healthz"))
+			assert.Equal(r.t, http.StatusServiceUnavailable, probe(s, "/readyz"))
+			assert.Equal(r.t, http.StatusOK, probe(s, "/healthz"))
 		}
-		link.set(false)
+		up()
 	}
 	for _, s := range r.servers {
-		s.Log.Await(t, strings.Count(s.Log.String(), sessionLine)+10, sessionLine)
-		until(t, "the server is ready", func() bool { return probe(s, "/readyz") == http.StatusOK })
+		s.Log.Await(r.t, strings.Count(s.Log.String(), sessionLine)+10, sessionLine)
+		until(r.t, "the server is ready", func() bool { return probe(s, "/readyz") == http.StatusOK })
 	}
 	r.redo()
-	assert.Zero(t, r.verify(load).givenUp)
+	assert.Zero(r.t, r.verify(load).givenUp)
 }

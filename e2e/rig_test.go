@@ -79,6 +79,8 @@ func startRig(t *testing.T, program apitest.Program, servers int) *rig {
 	s := program.Start(t, "serve")
 	r := &rig{t: t, servers: []*apitest.Process{s}, db: storetest.Connect(t, placeOf(program)), door: s.Connector("TOKEN")}
 	r.shared = placeOf(program).URL != ""
+	// A connection that is kept would not outlive a restart of the database.
+	r.db.SetMaxIdleConns(0)
 	r.agent = s.Agent("Busy", apitest.Vars{"runs_per_hour": 0, "max_concurrent_runs": 128})
 	s.Do(`mutation($id: ID!) { set_agent_budget(agent_id: $id, input: {tokens_per_day: 0}) { __typename } }`, apitest.Vars{"id": r.agent})
 	r.stuck = startStuckRun(t, s, r.agent)

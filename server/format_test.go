@@ -66,6 +66,9 @@ func TestEveryReleasedFormatOpensWhole(t *testing.T) {
 			}
 		})
 		assert.JSONEq(t, read(".json"), h.Try(read(".graphql"), nil).Body, dump)
+		const day = `from: "2030-01-07T00:00:00Z", to: "2030-01-08T00:00:00Z"`
+		assert.JSONEq(t, `{"events": {"total": 3}, "agent_runs": [{"run_id": "2"}, {"run_id": "1"}]}`,
+			h.Try(`{ events(`+day+`) { total } agent_runs(agent_id: 1, `+day+`) { run_id } }`, nil).Get("data").Raw, dump)
 
 		door := apitest.Connector{ID: "1", Secret: formatSecret}
 		assert.Equal(t, []string{"DUPLICATE"}, outcomes(h.event(h.post(door, "/jobs", `{"status":"failed"}`, "Idempotency-Key", "first"))),

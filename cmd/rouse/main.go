@@ -68,13 +68,14 @@ func main() {
 		ResetAdminToken resetAdminToken       `cmd:"" help:"Revoke the admin token that Rouse made, and print a new one."`
 		DataCommands    dataCommands          `embed:""`
 		Completion      completion.Completion `cmd:"" help:"Show how to switch on tab completion in bash, zsh or fish."`
+		VersionFlag     kong.VersionFlag      `name:"version" env:"-" help:"Print the version."`
 		Version         showVersion           `cmd:"" help:"Print the version."`
 	}
 	if len(os.Args) == 1 {
 		os.Args = append(os.Args, "--help")
 	}
 	parser := kong.Must(&cli, kong.Name("rouse"), kong.Description("Rouse wakes AI agents."),
-		kong.DefaultEnvars("ROUSE"), kong.BindTo(ctx, (*context.Context)(nil)))
+		kong.Vars{"version": version.Line()}, kong.DefaultEnvars("ROUSE"), kong.BindTo(ctx, (*context.Context)(nil)))
 	completion.Register(parser)
 	command, err := parser.Parse(os.Args[1:])
 	parser.FatalIfErrorf(err)

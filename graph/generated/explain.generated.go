@@ -71,6 +71,29 @@ func (ec *executionContext) fieldContext_Backtest_unreadable(_ context.Context, 
 	return graphql.NewScalarFieldContext("Backtest", field, false, false, "Int")
 }
 
+func (ec *executionContext) _Backtest_partial(ctx context.Context, field graphql.CollectedField, obj *manage.Backtest) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Backtest_partial(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Partial, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Backtest_partial(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Backtest", field, false, false, "Boolean")
+}
+
 func (ec *executionContext) _Backtest_runs(ctx context.Context, field graphql.CollectedField, obj *manage.Backtest) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -852,6 +875,11 @@ func (ec *executionContext) _Backtest(ctx context.Context, sel ast.SelectionSet,
 			}
 		case "unreadable":
 			out.Values[i] = ec._Backtest_unreadable(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "partial":
+			out.Values[i] = ec._Backtest_partial(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}

@@ -1405,6 +1405,8 @@ type Backtest {
   events: Int!
   "How many more could not be tried, because their bodies are gone."
   unreadable: Int!
+  "Whether the connector has older events than those that were read. Raise ` + "`" + `events` + "`" + `, or set ` + "`" + `to` + "`" + `, to reach them."
+  partial: Boolean!
   "How many runs it would have opened."
   runs: Int!
   "How many the stored trigger did open, held ones included."
@@ -3120,6 +3122,8 @@ func (ec *executionContext) childFields_Backtest(ctx context.Context, field grap
 		return ec.fieldContext_Backtest_events(ctx, field)
 	case "unreadable":
 		return ec.fieldContext_Backtest_unreadable(ctx, field)
+	case "partial":
+		return ec.fieldContext_Backtest_partial(ctx, field)
 	case "runs":
 		return ec.fieldContext_Backtest_runs(ctx, field)
 	case "actual_runs":

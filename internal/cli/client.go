@@ -68,6 +68,12 @@ func (c *Client) post(ctx context.Context, accept, query string, variables vars)
 
 // do runs an operation, and gives the value of its one field.
 func (c *Client) do(ctx context.Context, query string, variables vars) (gjson.Result, error) {
+	data, err := c.doAll(ctx, query, variables)
+	return data.Get("*"), err
+}
+
+// doAll runs an operation, and gives its data.
+func (c *Client) doAll(ctx context.Context, query string, variables vars) (gjson.Result, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	res, err := c.post(ctx, "application/json", query, variables)
@@ -98,7 +104,7 @@ func (c *Client) read(res *http.Response) (gjson.Result, error) {
 func result(answer gjson.Result) (gjson.Result, error) {
 	fault := answer.Get("errors.0")
 	if !fault.Exists() {
-		return answer.Get("data.*"), nil
+		return answer.Get("data"), nil
 	}
 	err := errors.New(fault.Get("message").String())
 	if fault.Get("extensions.code").String() == "ServiceUnavailable" {
@@ -149,7 +155,7 @@ func (c *Client) stream(ctx context.Context, query string, variables vars, opene
 		}
 		update, err := result(gjson.Parse(event.Data))
 		if err == nil {
-			err = each(update)
+			err = each(update.Get("*"))
 		}
 		if err != nil {
 			return err

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -81,21 +82,37 @@ func (c *Client) Agents(ctx context.Context) error {
 	return c.list(agents.Array(), field("ID", "id"), field("NAME", "profile.name"), field("STATE", "state"), field("KIND", "kind"), field("ROLE", "profile.role"))
 }
 
+// ofEach asks for a list of each agent, in requests of as many as the API's limits allow.
+func (c *Client) ofEach(ctx context.Context, ids []string, declared string, variables vars, list string) (lists [][]gjson.Result, err error) {
+	for some := range slices.Chunk(ids, 100) {
+		var fields strings.Builder
+		for i, id := range some {
+			fmt.Fprintf(&fields, "a%d: %s\n", i, fmt.Sprintf(list, strconv.Quote(id)))
+		}
+		data, err := c.doAll(ctx, "query"+declared+" { "+fields.String()+"}", variables)
+		if err != nil {
+			return nil, err
+		}
+		data.ForEach(func(_, list gjson.Result) bool {
+			lists = append(lists, list.Array())
+			return true
+		})
+	}
+	return lists, nil
+}
+
 // Triggers lists the triggers of one agent, or of all.
 func (c *Client) Triggers(ctx context.Context, agent string) error {
 	agents, ids, err := c.agents(ctx, agent)
 	if err != nil {
 		return err
 	}
-	var rows []gjson.Result
-	for _, id := range ids {
-		triggers, err := c.do(ctx, `query($id: ID!) { agent_active_triggers(agent_id: $id) {
-			node_id agent_id block_reference_id description field_summary field_values paused can_fire next_fire_at url } }`, vars{"id": id})
-		if err != nil {
-			return err
-		}
-		rows = append(rows, triggers.Array()...)
+	lists, err := c.ofEach(ctx, ids, "", nil, `agent_active_triggers(agent_id: %s) {
+		node_id agent_id block_reference_id description field_summary field_values paused can_fire next_fire_at url }`)
+	if err != nil {
+		return err
 	}
+	rows := slices.Concat(lists...)
 	state := column{"STATE", func(row gjson.Result) string {
 		if row.Get("paused").Bool() {
 			return "PAUSED"
@@ -123,23 +140,29 @@ func (c *Client) Runs(ctx context.Context, agent string, statuses []string, limi
 	if err != nil {
 		return err
 	}
-	for i := range statuses {
-		statuses[i] = enum(statuses[i])
+	for i, text := range statuses {
+		if statuses[i] = enum(text); !slices.Contains(core.RunStatuses, core.RunStatus(statuses[i])) {
+			return fmt.Errorf("--status takes some of %s, not %q", strings.ToLower(fmt.Sprint(core.RunStatuses)), text)
+		}
+	}
+	page := func(ids []string, before *string, limit int) ([][]gjson.Result, error) {
+		return c.ofEach(ctx, ids, "($status: [RunStatus!], $limit: Int, $before: ID)", vars{"status": statuses, "limit": min(limit, runsPerPage), "before": before},
+			`agent_runs(agent_id: %s, status: $status, limit: $limit, before_run_id: $before) { `+runFields+` }`)
+	}
+	lists, err := page(ids, nil, limit)
+	if err != nil {
+		return err
 	}
 	var rows []gjson.Result
-	for _, id := range ids {
-		variables := vars{"id": id, "status": statuses}
-		for left := limit; left > 0; left -= runsPerPage {
-			variables["limit"] = min(left, runsPerPage)
-			page, err := c.do(ctx, `query($id: ID!, $status: [RunStatus!], $limit: Int, $before: ID) {
-				agent_runs(agent_id: $id, status: $status, limit: $limit, before_run_id: $before) { `+runFields+` } }`, variables)
+	for i, list := range lists {
+		rows = append(rows, list...)
+		for left := limit - runsPerPage; left > 0 && len(list) == runsPerPage; left -= runsPerPage {
+			next, err := page(ids[i:i+1], new(list[len(list)-1].Get("run_id").String()), left)
 			if err != nil {
 				return err
 			}
-			if rows = append(rows, page.Array()...); len(page.Array()) < runsPerPage {
-				break
-			}
-			variables["before"] = rows[len(rows)-1].Get("run_id").String()
+			list = next[0]
+			rows = append(rows, list...)
 		}
 	}
 	slices.SortFunc(rows, func(a, b gjson.Result) int { return cmp.Compare(b.Get("run_id").Int(), a.Get("run_id").Int()) })

@@ -46,6 +46,9 @@ const (
 	RunStoppedBySystem   RunStatus = "STOPPED_BY_SYSTEM"
 )
 
+// RunStatuses lists them all.
+var RunStatuses = []RunStatus{RunHeld, RunQueued, RunRunning, RunNeedsConfirmation, RunCompleted, RunFailed, RunStopped, RunStoppedBySystem}
+
 // Underway lists the statuses of a run that is neither held nor finished.
 var Underway = []RunStatus{RunQueued, RunRunning, RunNeedsConfirmation}
 
@@ -58,6 +61,8 @@ type Run struct {
 	EventID   ID
 	Source    RunSource
 	Status    RunStatus
+	// Behind is a hint that an earlier run of its session is unfinished. The oldest unfinished one never has it.
+	Behind bool
 	// Epoch grows with every write. A worker's write counts only if it names the stored epoch.
 	Epoch int
 	// Owner is the process whose worker has the run. A run has one exactly while it takes a slot.

@@ -39,6 +39,7 @@ type Options struct {
 type Deliverer struct {
 	Options
 	triggers *store.Cache[core.ID, core.Trigger]
+	lanes    lanes
 }
 
 type replyJob struct {
@@ -50,7 +51,7 @@ func (replyJob) Kind() string { return "reply" }
 
 // New makes a deliverer. It sends while its jobs are worked.
 func New(opts Options) *Deliverer {
-	d := &Deliverer{Options: opts, triggers: store.NewCache(store.Get[core.Trigger])}
+	d := &Deliverer{Options: opts, triggers: store.NewCache(store.Get[core.Trigger]), lanes: lanes{to: map[string]*lane{}}}
 	store.Work(opts.Jobs, d.attempt)
 	return d
 }
@@ -122,12 +123,16 @@ func (d *Deliverer) attempt(ctx context.Context, job replyJob) error {
 	} else if wait > 0 {
 		return river.JobSnooze(wait)
 	}
+	leave, wait := d.lanes.enter(ctx, reply.Target)
+	if leave == nil {
+		return river.JobSnooze(wait)
+	}
+	defer leave()
 	target, err := d.send(ctx, reply)
 	failure, failed := errors.AsType[*Failure](err)
 	if err != nil && (!failed || ctx.Err() != nil) {
 		return err
 	}
-	var wait time.Duration
 	err = d.Store.Write(context.WithoutCancel(ctx), func(tx *store.Tx) (err error) {
 		if reply, err = current(tx.Reader); reply == nil {
 			return err

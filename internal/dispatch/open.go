@@ -28,7 +28,11 @@ func (d *Dispatcher) open(tx *store.Tx, bids []*bid) error {
 			run.Status, run.HeldFor, run.Reason = core.RunHeld, b.heldFor, b.Reason
 		}
 		if b.SessionID != 0 {
-			run.Prompt = b.Prompt
+			last, err := tx.LastRun(b.SessionID)
+			if err != nil {
+				return err
+			}
+			run.Prompt, run.Behind = b.Prompt, last != nil && last.CompletedAt == 0
 		} else {
 			b.SessionID = store.NewID[core.Session](tx)
 			b.opened = &core.Session{

@@ -13,16 +13,22 @@ import (
 )
 
 // Topic is something that can have news.
-type Topic int64
-
-// The topics that are not a session.
-const (
-	Events Topic = -1 - iota
-	Runs
-)
+type Topic struct {
+	kind string
+	id   core.ID
+}
 
 // Session is the topic of one session's steps and drafts.
-func Session(id core.ID) Topic { return Topic(id) }
+func Session(id core.ID) Topic { return Topic{"session", id} }
+
+// Runs is the topic of an agent's new runs, or for 0 of all.
+func Runs(agent core.ID) Topic { return Topic{"runs", agent} }
+
+// Events is the topic of a connector's new events, or for 0 of all.
+func Events(connector core.ID) Topic { return Topic{"events", connector} }
+
+// Decisions is the topic of the new events that meet an agent.
+func Decisions(agent core.ID) Topic { return Topic{"decisions", agent} }
 
 // Hub knows who watches what. Its zero value is ready.
 type Hub struct {

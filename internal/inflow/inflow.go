@@ -48,14 +48,22 @@ type Budget struct {
 // New makes a budget.
 func New(bytes int64) *Budget { return &Budget{bytes: bytes} }
 
-// take holds more bytes for a body that has grown to size. Small bodies may go an eighth past the
-// budget, so that uploads which stall cannot shut out everyday events.
-func (b *Budget) take(more, size int64) bool {
-	room := b.bytes
+// room is how full a body of this size may make the budget. Small bodies may go an eighth past it,
+// so that uploads which stall cannot shut out everyday events.
+func (b *Budget) room(size int64) int64 {
 	if size <= largeBody {
-		room += room / 8
+		return b.bytes + b.bytes/8
 	}
-	if b.held.Add(more) > room {
+	return b.bytes
+}
+
+func overloaded() error {
+	return Refuse(http.StatusServiceUnavailable, "the server is overloaded; send it again")
+}
+
+// take holds more bytes for a body that has grown to size.
+func (b *Budget) take(more, size int64) bool {
+	if b.held.Add(more) > b.room(size) {
 		b.held.Add(-more)
 		return false
 	}
@@ -75,6 +83,10 @@ func (b *Budget) Read(w http.ResponseWriter, r *http.Request, limit int64) (body
 	most := limit + 1
 	if r.ContentLength >= 0 {
 		most = r.ContentLength + 1
+		// Reading a part of what cannot fit would take time and room from the bodies that can.
+		if b.held.Load()+most+perRequest > b.room(most) {
+			return nil, nil, overloaded()
+		}
 	}
 	var held int64
 	free := func() { b.held.Add(-held) }
@@ -89,7 +101,7 @@ func (b *Budget) Read(w http.ResponseWriter, r *http.Request, limit int64) (body
 		if len(body) == cap(body) {
 			size := min(most, max(firstBuffer, 4*int64(len(body))))
 			if !b.take(size+perRequest-held, size) {
-				return nil, nil, Refuse(http.StatusServiceUnavailable, "the server is overloaded; send it again")
+				return nil, nil, overloaded()
 			}
 			held, body = size+perRequest, append(make([]byte, 0, size), body...)
 		}

@@ -71,12 +71,16 @@ func TestAFullBudgetAsksForARetry(t *testing.T) {
 	_, small, err := read(budget, strings.NewReader("x"), 1)
 	require.NoError(t, err, "large bodies cannot shut out a small one")
 	small()
-	_, _, err = read(budget, strings.NewReader(text(limit)), limit)
-	var refusal *inflow.Refusal
-	require.ErrorAs(t, err, &refusal)
-	w := httptest.NewRecorder()
-	assert.Equal(t, http.StatusServiceUnavailable, refusal.SetHeaders(w))
-	assert.NotEmpty(t, w.Header().Get("Retry-After"))
+	for _, announced := range []int{limit, unknown} {
+		body := strings.NewReader(text(limit))
+		_, _, err = read(budget, body, announced)
+		var refusal *inflow.Refusal
+		require.ErrorAs(t, err, &refusal)
+		w := httptest.NewRecorder()
+		assert.Equal(t, http.StatusServiceUnavailable, refusal.SetHeaders(w))
+		assert.NotEmpty(t, w.Header().Get("Retry-After"))
+		assert.Equal(t, announced == limit, body.Len() == limit, "a body is refused unread if its size is known")
+	}
 
 	release()
 	_, _, err = read(budget, strings.NewReader(text(limit)), limit)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"rouse/internal/core"
+	"rouse/internal/run"
 	"rouse/internal/store"
 )
 
@@ -207,9 +208,8 @@ func (s *Service) DeleteAgent(ctx context.Context, id string) (*core.Agent, erro
 
 func (s *Service) retire(tx *store.Tx, agent *core.Agent) error {
 	agent.State, agent.ProviderID, agent.SigningSecret = core.AgentDeleted, 0, ""
-	err := eachOpenRun(tx, agent.ID, append([]core.RunStatus{core.RunHeld}, core.Underway...), func(run *core.Run) error {
-		return s.opts.Runner.End(tx, run, core.RunStoppedBySystem, "the agent was deleted")
-	})
+	// The runner ends those that wait, a page at a time.
+	err := s.endWork(tx, agent.ID, core.RunStoppedBySystem, run.AgentDeleted)
 	if err != nil {
 		return err
 	}

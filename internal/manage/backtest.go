@@ -111,12 +111,14 @@ func (f *form) table(field string, given any) map[string]string {
 // Backtest is what a draft would have made of stored events, against what was made of them.
 type Backtest struct {
 	Events, Unreadable int
-	Runs, ActualRuns   int
-	Outcomes           []*OutcomeCount
-	DifferenceCount    int
-	Differences        []*Difference
-	SamplePrompts      []string
-	Estimate           *Estimate
+	// Partial is set if the limit left older events out.
+	Partial          bool
+	Runs, ActualRuns int
+	Outcomes         []*OutcomeCount
+	DifferenceCount  int
+	Differences      []*Difference
+	SamplePrompts    []string
+	Estimate         *Estimate
 }
 
 // Difference is an event that would have got a run and did not, or the reverse.
@@ -147,13 +149,16 @@ func (s *Service) Backtest(ctx context.Context, in TriggerDraft, from, to *core.
 	if err != nil {
 		return nil, err
 	}
-	ids, err := r.EventIDs(filter, most)
+	ids, err := r.EventIDs(filter, most+1)
 	if err != nil {
 		return nil, err
 	}
-	result, promptBytes, err := backtest(r, t, ids)
-	if err != nil || t.AgentID == 0 {
-		return result, err
+	result, promptBytes, err := backtest(r, t, ids[max(0, len(ids)-most):])
+	if err != nil {
+		return nil, err
+	}
+	if result.Partial = len(ids) > most; t.AgentID == 0 {
+		return result, nil
 	}
 	agent, err := store.Get[core.Agent](r, t.AgentID)
 	if err == nil {

@@ -53,26 +53,24 @@ func startAfter[T any](r store.Reader, after *string) (id core.ID, err error) {
 	return id, f.err
 }
 
-// followRows emits, in pages, the new rows of a noun that keep passes. Ids commit in order, so none is missed.
+// followRows emits the new rows of a noun, in the pages that next gives. Ids commit in order, so none is missed.
 func followRows[T any](ctx context.Context, s *Service, topic feed.Topic, after *string, idOf func(*T) core.ID,
-	keep func(store.Reader, []*T) ([]*T, error),
+	next func(r store.Reader, after core.ID) ([]*T, error), unwanted func(*T) bool,
 ) (Follower[[]*T], error) {
 	cursor, err := startAfter[T](s.Read(ctx), after)
 	return func(ctx context.Context, emit func([]*T) bool) error {
 		return s.follow(ctx, topic, func(r store.Reader, _ bool) error {
-			for {
-				rows, err := store.After[T](r, cursor, followPage)
+			for more := true; more; {
+				rows, err := next(r, cursor)
 				if len(rows) == 0 {
 					return err
 				}
-				cursor = idOf(rows[len(rows)-1])
-				if rows, err = keep(r, rows); err != nil {
-					return err
-				}
-				if !emit(rows) {
+				cursor, more = idOf(rows[len(rows)-1]), len(rows) == followPage
+				if !emit(slices.DeleteFunc(rows, unwanted)) {
 					return errUnwanted
 				}
 			}
+			return nil
 		})
 	}, err
 }
@@ -83,9 +81,9 @@ func (s *Service) FollowRuns(ctx context.Context, agentID, after *string) (Follo
 	if err != nil {
 		return nil, err
 	}
-	return followRows(ctx, s, feed.Runs, after, func(run *core.Run) core.ID { return run.ID }, func(_ store.Reader, runs []*core.Run) ([]*core.Run, error) {
-		return slices.DeleteFunc(runs, func(run *core.Run) bool { return agent != 0 && run.AgentID != agent }), nil
-	})
+	return followRows(ctx, s, feed.Runs(agent), after, func(run *core.Run) core.ID { return run.ID },
+		func(r store.Reader, after core.ID) ([]*core.Run, error) { return r.RunsAfter(agent, after, followPage) },
+		func(*core.Run) bool { return false })
 }
 
 // FollowEvents follows new events.
@@ -98,20 +96,15 @@ func (s *Service) FollowEvents(ctx context.Context, connectorID, agentID, after 
 	if err != nil {
 		return nil, err
 	}
-	return followRows(ctx, s, feed.Events, after, func(e *core.Event) core.ID { return e.ID }, func(r store.Reader, events []*core.Event) ([]*core.Event, error) {
-		events = slices.DeleteFunc(events, func(e *core.Event) bool { return connector != 0 && e.ConnectorID != connector })
-		if agent == 0 {
-			return events, nil
-		}
-		ids := make([]core.ID, len(events))
-		for i, e := range events {
-			ids[i] = e.ID
-		}
-		decisions, err := r.DecisionsOf(ids)
-		return slices.DeleteFunc(events, func(e *core.Event) bool {
-			return !slices.ContainsFunc(decisions[e.ID], func(d *core.Decision) bool { return d.AgentID == agent })
-		}), err
-	})
+	topic := feed.Events(connector)
+	if agent != 0 {
+		topic = feed.Decisions(agent)
+	}
+	return followRows(ctx, s, topic, after, func(e *core.Event) core.ID { return e.ID },
+		func(r store.Reader, after core.ID) ([]*core.Event, error) {
+			return r.EventsAfter(agent, connector, after, followPage)
+		},
+		func(e *core.Event) bool { return connector != 0 && e.ConnectorID != connector })
 }
 
 // SessionUpdate is a stored step, or a piece of the answer that is being written.

@@ -82,7 +82,16 @@ func (s *Service) change(ctx context.Context, role core.Role, fn func(*store.Tx)
 	if j := jointOf(ctx); j != nil {
 		return fn(j.tx)
 	}
-	return s.opts.Store.Write(ctx, audited(ctx, fn))
+	var committed *store.Tx
+	err := s.opts.Store.Write(ctx, audited(ctx, func(tx *store.Tx) error {
+		committed = tx
+		return fn(tx)
+	}))
+	if err == nil && committed.LeftPages() {
+		// The change has been made, and a timer finishes its pages if this is cut short.
+		_ = s.opts.Store.FinishPaged(ctx)
+	}
+	return err
 }
 
 // require gives the row that id names, or an error about field.

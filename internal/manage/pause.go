@@ -39,9 +39,7 @@ func (s *Service) setServerPaused(ctx context.Context, paused, stopRuns bool) er
 
 // stopWork stops the runs of an agent that are at work, or wait for approval.
 func (s *Service) stopWork(ctx context.Context, tx *store.Tx, agent core.ID) error {
-	return eachOpenRun(tx, agent, []core.RunStatus{core.RunRunning, core.RunNeedsConfirmation}, func(run *core.Run) error {
-		return s.opts.Runner.End(tx, run, core.RunStopped, fmt.Sprintf("all work was stopped with the token %q", caller(ctx).Name))
-	})
+	return s.endWork(tx, agent, core.RunStopped, fmt.Sprintf("all work was stopped with the token %q", caller(ctx).Name))
 }
 
 // needRunning refuses what a person asks for while the server is paused, since it would not happen.

@@ -56,7 +56,11 @@ func (s *Service) Routes(ctx context.Context, connectorID, agentID *string) (_ [
 	if err != nil {
 		return nil, err
 	}
-	agents, err := r.Agents(nil, 0)
+	var only []core.ID
+	if filter.AgentID != 0 {
+		only = append(only, filter.AgentID)
+	}
+	agents, err := r.Agents(only, 0)
 	if err != nil {
 		return nil, err
 	}

@@ -127,15 +127,15 @@ func listedHeldRuns(tx *store.Tx, agent *core.Agent, runIDs []string) (held []*c
 	return held, nil
 }
 
-// eachOpenRun visits an agent's runs that have one of the statuses. act must give each another.
-func eachOpenRun(tx *store.Tx, agent core.ID, statuses []core.RunStatus, act func(*core.Run) error) error {
+// endWork ends the runs of an agent that are at work, or wait for approval.
+func (s *Service) endWork(tx *store.Tx, agent core.ID, status core.RunStatus, reason string) error {
 	for {
-		runs, err := tx.OpenRuns(agent, MaxPage, statuses...)
+		runs, err := tx.OpenRuns(agent, MaxPage, core.RunRunning, core.RunNeedsConfirmation)
 		if err != nil || len(runs) == 0 {
 			return err
 		}
 		for _, run := range runs {
-			if err := act(run); err != nil {
+			if err := s.opts.Runner.End(tx, run, status, reason); err != nil {
 				return err
 			}
 		}

@@ -49,8 +49,10 @@ func (r *Runner) fill(tx *store.Tx, slots map[core.ID]int, spare int) error {
 		if err != nil {
 			return err
 		}
-		if err := holdIfOff(tx, agent, settings); err != nil {
+		if more, err := r.clearQueue(tx, agent, settings); err != nil {
 			return err
+		} else if more {
+			continue
 		}
 		free := agent.MaxConcurrentRuns - running[id]
 		if free <= 0 || settings.Paused {
@@ -75,17 +77,6 @@ func (r *Runner) fill(tx *store.Tx, slots map[core.ID]int, spare int) error {
 		}
 	}
 	return tx.OfferSlots(r.Jobs, offers)
-}
-
-func holdIfOff(tx *store.Tx, agent *core.Agent, settings *core.Settings) error {
-	switch {
-	case settings.Paused:
-		return tx.HoldQueue(agent.ID, "the server was paused before this run's turn; use resume_server, then release_runs")
-	case agent.State != core.AgentActive:
-		return tx.HoldQueue(agent.ID, agent.Label()+" was switched off before this run's turn; activate it, then use release_runs")
-	default:
-		return nil
-	}
 }
 
 func (r *Runner) claim(tx *store.Tx, agent *core.Agent, count int) (int, error) {

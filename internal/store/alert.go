@@ -24,7 +24,7 @@ func (tx *Tx) SaveAlert(alert *core.Alert) error {
 
 // Alerts gives a page of alerts.
 func (r Reader) Alerts(onlyOpen bool, window Window) (*Page[core.Alert], error) {
-	return page[core.Alert](r, window, "id", func() *gorm.DB {
+	return page[core.Alert](r, window, "id", everyID, func() *gorm.DB {
 		if onlyOpen {
 			return r.db().Model(&core.Alert{}).Where("closed_at IS NULL")
 		}
@@ -49,7 +49,7 @@ func (tx *Tx) Changes() int { return len(tx.changed) }
 
 // AuditLog gives a page of the audit log.
 func (r Reader) AuditLog(token core.ID, window Window) (*Page[core.AuditEntry], error) {
-	return page[core.AuditEntry](r, window, "id", func() *gorm.DB {
+	return page[core.AuditEntry](r, window, "id", everyID, func() *gorm.DB {
 		return r.db().Model(&core.AuditEntry{}).Where(&core.AuditEntry{TokenID: token})
 	})
 }

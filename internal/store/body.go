@@ -82,7 +82,12 @@ func (tx *Tx) TrimBodies(connector core.ID, added int64) error {
 
 // DeleteBodies removes all the bodies that a connector received.
 func (tx *Tx) DeleteBodies(connector core.ID) error {
-	return tx.db().Exec("DELETE FROM bodies WHERE connector_id = ?", connector).Error
+	type bodiesOf core.ID
+	_, err := tx.Paged(bodiesOf(connector), func(tx *Tx, limit int) (int, error) {
+		result := tx.db().Exec("DELETE FROM bodies WHERE event_id IN (SELECT event_id FROM bodies WHERE connector_id = ? ORDER BY wanted, event_id LIMIT ?)", connector, limit)
+		return int(result.RowsAffected), result.Error
+	})
+	return err
 }
 
 // BodiesOf gives the bodies that are still stored.

@@ -1,8 +1,12 @@
 package store
 
 import (
+	"context"
+	"fmt"
 	"sync"
 	"sync/atomic"
+
+	"golang.org/x/sync/singleflight"
 )
 
 // Cache keeps values that are made from the configuration, until any of it changes.
@@ -15,6 +19,7 @@ type Cache[K comparable, V any] struct {
 type generation struct {
 	version int64
 	values  sync.Map
+	loads   singleflight.Group
 }
 
 // NewCache makes a cache. A nil value is never kept, so made-up keys take no memory.
@@ -34,6 +39,24 @@ func (c *Cache[K, V]) Get(r Reader, key K) (*V, error) {
 		c.current.CompareAndSwap(gen, &generation{version: r.version})
 		gen = c.current.Load()
 	}
+	if value, ok := gen.values.Load(key); ok {
+		return value.(*V), nil
+	}
+	// The writer does not wait for a reader, who may be waiting for a connection.
+	if r.tx != nil {
+		return c.fill(r, gen, key)
+	}
+	// After a change, all the requests in flight miss at once. One loads for them all, even if its own client hangs up.
+	value, err, _ := gen.loads.Do(fmt.Sprint(key), func() (any, error) {
+		var cancel context.CancelFunc
+		r.ctx, cancel = context.WithTimeout(context.WithoutCancel(r.ctx), txTimeout)
+		defer cancel()
+		return c.fill(r, gen, key)
+	})
+	return value.(*V), err
+}
+
+func (c *Cache[K, V]) fill(r Reader, gen *generation, key K) (*V, error) {
 	if value, ok := gen.values.Load(key); ok {
 		return value.(*V), nil
 	}

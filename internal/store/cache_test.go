@@ -1,8 +1,11 @@
 package store_test
 
 import (
+	"context"
 	"log/slog"
+	"sync/atomic"
 	"testing"
+	"testing/synctest"
 
 	"github.com/jonboulle/clockwork"
 	"github.com/stretchr/testify/assert"
@@ -91,4 +94,30 @@ func TestAnEventIsPlannedAgainOnlyIfTheConfigurationMoved(t *testing.T) {
 	decisions, err := s.Read(t.Context()).DecisionsOf([]core.ID{in.Event.ID})
 	require.NoError(t, err)
 	assert.Equal(t, []*core.Decision{{EventID: 2, Outcome: core.Filtered, Reason: "New"}}, decisions[2])
+}
+
+func TestRequestsThatMissTogetherShareOneLoad(t *testing.T) {
+	s := storetest.Open(t, clockwork.NewFakeClock())
+	synctest.Test(t, func(t *testing.T) {
+		var loads atomic.Int64
+		finish := make(chan struct{})
+		cache := store.NewCache(func(r store.Reader, _ core.ID) (*int64, error) {
+			n := loads.Add(1)
+			<-finish
+			return &n, r.Context().Err()
+		})
+		first, hangUp := context.WithCancel(t.Context())
+		for _, ctx := range []context.Context{first, t.Context(), t.Context()} {
+			go func() {
+				value, err := cache.Get(s.Read(ctx), 1)
+				assert.NoError(t, err)
+				assert.Equal(t, new(int64(1)), value)
+			}()
+			synctest.Wait()
+		}
+		hangUp()
+		close(finish)
+		synctest.Wait()
+		assert.EqualValues(t, 1, loads.Load())
+	})
 }

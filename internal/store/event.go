@@ -17,12 +17,14 @@ import (
 // AddEvent stores an event.
 func (tx *Tx) AddEvent(event *core.Event) {
 	buffer(tx, event)
-	tx.news[feed.Events] = true
+	noteTime[core.Event](tx, event.ID, event.ReceivedAt)
+	tx.news[feed.Events(0)], tx.news[feed.Events(event.ConnectorID)] = true, true
 }
 
 // AddDecision stores a decision.
 func (tx *Tx) AddDecision(decision *core.Decision) {
 	buffer(tx, decision)
+	tx.news[feed.Decisions(decision.AgentID)] = true
 	tx.activity.Outcomes[decision.Outcome]++
 	tx.tally(Hour, tx.Now, decision.AgentID, TallyEvents+string(decision.Outcome), 1)
 }
@@ -43,16 +45,33 @@ var likeEscaper = strings.NewReplacer(`\`, `\\`, "%", `\%`, "_", `\_`)
 
 // Events gives a page of the event log.
 func (r Reader) Events(filter EventFilter, window Window) (*Page[core.Event], error) {
+	ids, err := spanOf[core.Event](r, filter.From, filter.To)
+	if err != nil {
+		return nil, err
+	}
 	column, list := r.eventList(filter)
-	return page[core.Event](r, window, column, list)
+	return page[core.Event](r, window, column, ids, list)
 }
 
 // EventIDs gives the ids of the newest events, oldest first.
 func (r Reader) EventIDs(filter EventFilter, limit int) (ids []core.ID, err error) {
+	within, err := spanOf[core.Event](r, filter.From, filter.To)
+	if err != nil {
+		return nil, err
+	}
 	column, list := r.eventList(filter)
-	err = list().Order(column+" DESC").Limit(limit).Pluck(column, &ids).Error
+	err = within.narrow(list(), column).Order(column+" DESC").Limit(limit).Pluck(column, &ids).Error
 	slices.Reverse(ids)
 	return ids, err
+}
+
+// EventsAfter gives the events that follow an id, oldest first: an agent's, or else a connector's, or else all.
+func (r Reader) EventsAfter(agent, connector, after core.ID, limit int) ([]*core.Event, error) {
+	if agent == 0 {
+		return find[core.Event](r.db().Where(&core.Event{ConnectorID: connector}).Where("id > ?", int64(after)).Order("id").Limit(limit))
+	}
+	met := r.db().Model(&core.Decision{}).Distinct("event_id").Where("agent_id = ? AND event_id > ?", agent, int64(after)).Order("event_id").Limit(limit)
+	return find[core.Event](r.db().Where("id IN (?)", met).Order("id"))
 }
 
 // EventsByID gives the events that exist, oldest first.
@@ -110,10 +129,11 @@ func (r Reader) search(text string) (clause string, arguments map[string]any) {
 			like = " ILIKE @" + name + " "
 		}
 		arguments[name] = "%" + likeEscaper.Replace(spelling) + "%"
+		// An OFFSET keeps PostgreSQL from searching a whole table before it gives the first row.
 		clause += strings.ReplaceAll(` OR events.delivery_id~OR events.path~OR events.headers~OR events.query~
 			OR EXISTS (SELECT 1 FROM bodies WHERE bodies.event_id = events.id AND (bodies.content~
-				OR EXISTS (SELECT 1 FROM sessions WHERE sessions.id = bodies.session_id AND sessions.prompt~)))
-			OR EXISTS (SELECT 1 FROM decisions d WHERE d.event_id = events.id AND d.reason~)`, "~", like)
+				OR (SELECT prompt FROM sessions WHERE sessions.id = bodies.session_id)~) LIMIT 1 OFFSET 0)
+			OR EXISTS (SELECT 1 FROM decisions d WHERE d.event_id = events.id AND d.reason~LIMIT 1 OFFSET 0)`, "~", like)
 	}
 	return "(" + clause + ")", arguments
 }

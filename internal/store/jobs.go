@@ -69,7 +69,7 @@ func (s *Store) migrateJobs(ctx context.Context) error {
 // NewJobs makes River's client, which works no job before Start. Call it once.
 func (s *Store) NewJobs(ctx context.Context, log *slog.Logger) (*Jobs, error) {
 	config := &river.Config{
-		Workers: river.NewWorkers(), Queues: map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: 200}},
+		Workers: river.NewWorkers(), Queues: map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: 1000}},
 		// River's listener on SQLite would query twenty times a second. On PostgreSQL the poll makes up for lost notifications.
 		PollOnly: !s.postgres, FetchPollInterval: 250 * time.Millisecond, FetchCooldown: 5 * time.Millisecond,
 		JobTimeout: JobTimeout, RescueStuckJobsAfter: JobTimeout * 3 / 2, CompletedJobRetentionPeriod: time.Hour,

@@ -56,7 +56,7 @@ func TestHotAndListQueriesUseTheirIndexes(t *testing.T) {
 		{"due groups", "event_groups_due", func() (any, error) { return r.DueGroups(1, 10) }},
 		{"overlap", "runs_open_ticks", func() (any, error) { return r.OpenTicks(ids, core.Underway...) }},
 		{"slots", "runs_open", func() (any, error) { return r.Running(ids) }},
-		{"next runs", "runs_open", func() (any, error) { return r.NextRuns(1, 4) }},
+		{"next runs", "runs_next", func() (any, error) { return r.NextRuns(1, 4) }},
 		{"runs to release", "runs_open", func() (any, error) { return r.HeldRuns(1, 2, 900, 10) }},
 		{"expired runs", "runs_open", func() (any, error) { return r.ExpiredRuns(1) }},
 		{"waiting agents", "runs_open", func() (any, error) { return r.AgentsWithQueue() }},
@@ -65,6 +65,16 @@ func TestHotAndListQueriesUseTheirIndexes(t *testing.T) {
 		{"runs", "runs_by_agent", runs()},
 		{"held runs", "runs_open", runs(core.RunHeld)},
 		{"failed runs", "runs_unsuccessful", runs(core.RunFailed, core.RunStopped)},
+		{"failed or held runs", `(?s)runs_unsuccessful.*runs_open`, runs(core.RunFailed, core.RunHeld)},
+		{"chats", "runs_by_source", func() (any, error) {
+			return r.Runs(RunFilter{AgentID: 1, Sources: []core.RunSource{core.SourceChat}, Window: page})
+		}},
+		{"a day's runs", `runs_by_agent \(agent_id=\? AND id<`, func() (any, error) { return r.Runs(RunFilter{AgentID: 1, From: 1, To: 2, Window: page}) }},
+		{"new runs", "runs_by_agent", func() (any, error) { return r.RunsAfter(1, 5, 10) }},
+		{"an agent's new events", "decisions_by_agent", func() (any, error) { return r.EventsAfter(1, 0, 5, 10) }},
+		{"a connector's new events", "events_by_connector", func() (any, error) { return r.EventsAfter(0, 1, 5, 10) }},
+		{"a day's events", "INTEGER PRIMARY KEY", events(EventFilter{From: 1, To: 2})},
+		{"an agent's replies", "replies_by_agent", func() (any, error) { return r.Replies(1, "", page) }},
 		{"a session's runs", "runs_by_session", func() (any, error) { return r.RunsOf(ids) }},
 		{"a session's last run", "runs_by_session", func() (any, error) { return r.LastRun(1) }},
 		{"steps", "steps_by_run", func() (any, error) { return r.StepsOf(ids) }},
@@ -85,7 +95,7 @@ func TestHotAndListQueriesUseTheirIndexes(t *testing.T) {
 		_, err := c.query()
 		require.NoError(t, err, c.name)
 		steps := strings.Join(plan, "\n") + "\n"
-		assert.Regexp(t, c.index+`\b`, steps, c.name)
+		assert.Regexp(t, c.index+`\W`, steps, c.name)
 		assert.NotRegexp(t, `SCAN (events|decisions|bodies|claims|sessions|runs|steps|replies|tallies|triggers)\n`, steps, c.name)
 	}
 }

@@ -73,22 +73,45 @@ func (r Reader) CountNextRuns(agent core.ID, limit int) (count int, err error) {
 }
 
 func (r Reader) next(agent core.ID, limit int) *gorm.DB {
-	return r.open(core.RunQueued).Where(`agent_id = ? AND NOT EXISTS (SELECT 1 FROM runs earlier
-		WHERE earlier.session_id = runs.session_id AND earlier.id < runs.id AND earlier.completed_at IS NULL)`, agent).
+	// The first two conditions are those of runs_next, which leaves out a session's backlog.
+	return r.db().Model(&core.Run{}).Where(`status = 'QUEUED' AND NOT behind AND agent_id = ? AND NOT EXISTS (SELECT 1 FROM runs earlier
+		WHERE earlier.session_id = runs.session_id AND earlier.id < runs.id AND earlier.completed_at IS NULL LIMIT 1 OFFSET 0)`, agent).
 		Order("id").Limit(limit)
 }
 
-// AgentsWithQueue lists the agents that have a queued run.
+// advanceSessions brings forward the first run that is behind in each session where one has ended.
+func (tx *Tx) advanceSessions() error {
+	for some := range slices.Chunk(tx.advanced, maxListed) {
+		err := tx.db().Exec(`UPDATE runs SET behind = FALSE WHERE id IN
+			(SELECT (SELECT min(id) FROM runs WHERE session_id = sessions.id AND behind) FROM sessions WHERE id IN ?)`, some).Error
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// AgentsWithQueue lists the agents that have a queued run, and the deleted ones that still have a held run.
 func (r Reader) AgentsWithQueue() (agents []core.ID, err error) {
+	waiting := func(status core.RunStatus) *gorm.DB { return r.open(status).Select("1").Where("agent_id = agents.id") }
 	err = r.db().Model(&core.Agent{}).
-		Where("EXISTS (?)", r.open(core.RunQueued).Select("1").Where("agent_id = agents.id")).Pluck("id", &agents).Error
+		Where("EXISTS (?) OR state = ? AND EXISTS (?)", waiting(core.RunQueued), core.AgentDeleted, waiting(core.RunHeld)).Pluck("id", &agents).Error
 	return agents, err
 }
 
-// HoldQueue holds an agent's queued runs, but for chat.
-func (tx *Tx) HoldQueue(agent core.ID, reason string) error {
-	return tx.open(core.RunQueued).Where("agent_id = ? AND source <> ?", agent, core.SourceChat).
-		Updates(map[string]any{"status": core.RunHeld, "reason": reason, "epoch": gorm.Expr("epoch + 1")}).Error
+// HoldQueue holds up to limit of an agent's queued runs, but for chat, and counts them.
+func (tx *Tx) HoldQueue(agent core.ID, reason string, limit int) (int, error) {
+	held, err := tx.hold(tx.open(core.RunQueued).Where("agent_id = ? AND source <> ?", agent, core.SourceChat), limit, map[string]any{"reason": reason})
+	return len(held), err
+}
+
+// hold holds the oldest runs that a query selects, with these further changes, and lists them.
+func (tx *Tx) hold(queued *gorm.DB, limit int, changes map[string]any) (ids []core.ID, err error) {
+	if err := queued.Order("id").Limit(limit).Pluck("id", &ids).Error; len(ids) == 0 {
+		return nil, err
+	}
+	changes["status"], changes["epoch"] = core.RunHeld, gorm.Expr("epoch + 1")
+	return ids, tx.db().Model(&core.Run{}).Where("id IN ?", ids).Updates(changes).Error
 }
 
 // ExpiredRuns gives the running runs whose lease ends before a time.

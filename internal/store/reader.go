@@ -112,27 +112,19 @@ func (p *Page[T]) Total() (int, error) {
 }
 
 // page cuts a window from the ids that list selects in column, and loads their rows.
-func page[T any](r Reader, window Window, column string, list func() *gorm.DB) (*Page[T], error) {
-	query := list().Order(column + " DESC").Limit(window.Limit + 1)
-	if window.Before != 0 {
-		query = query.Where(column+" < ?", window.Before)
-	}
+func page[T any](r Reader, window Window, column string, within span, list func() *gorm.DB) (*Page[T], error) {
+	query := within.below(window.Before).narrow(list(), column).Order(column + " DESC").Limit(window.Limit + 1)
 	var ids []core.ID
 	if err := query.Pluck(column, &ids).Error; err != nil {
 		return nil, err
 	}
-	p := &Page[T]{count: list}
+	p := &Page[T]{count: func() *gorm.DB { return within.narrow(list(), column) }}
 	if len(ids) > window.Limit {
 		ids, p.Cursor = ids[:window.Limit], ids[window.Limit-1]
 	}
 	var err error
 	p.Items, err = find[T](r.db().Where("id IN ?", ids).Order("id DESC"))
 	return p, err
-}
-
-// After gives the rows of a noun that follow an id, oldest first.
-func After[T any](r Reader, after core.ID, limit int) ([]*T, error) {
-	return find[T](r.db().Where("id > ?", int64(after)).Order("id").Limit(limit))
 }
 
 // Newest gives a noun's highest id, or 0.

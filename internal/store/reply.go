@@ -32,7 +32,7 @@ func (r Reader) RepliesOf(runs []core.ID) (map[core.ID][]*core.Reply, error) {
 
 // Replies gives a page of replies. Zero values select all.
 func (r Reader) Replies(agent core.ID, state core.ReplyState, window Window) (*Page[core.Reply], error) {
-	return page[core.Reply](r, window, "id", func() *gorm.DB {
+	return page[core.Reply](r, window, "id", everyID, func() *gorm.DB {
 		return r.db().Model(&core.Reply{}).Where("run_id IS NOT NULL").Where(&core.Reply{AgentID: agent, State: state})
 	})
 }

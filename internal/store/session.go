@@ -12,7 +12,7 @@ func (tx *Tx) AddSession(session *core.Session) { buffer(tx, session) }
 
 // Sessions gives a page of one agent's sessions, or of everyone's.
 func (r Reader) Sessions(agent core.ID, window Window) (*Page[core.Session], error) {
-	return page[core.Session](r, window, "id", func() *gorm.DB {
+	return page[core.Session](r, window, "id", everyID, func() *gorm.DB {
 		return r.db().Model(&core.Session{}).Where(&core.Session{AgentID: agent})
 	})
 }

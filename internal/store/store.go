@@ -14,6 +14,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"sync"
 	"sync/atomic"
 
 	"github.com/gofrs/flock"
@@ -67,17 +68,20 @@ type Store struct {
 	prepared  prepared
 	// version is the newest configuration version known to be committed.
 	version atomic.Int64
-	// lastIDs is how far ids had got at the last Refresh.
-	lastIDs  atomic.Value
-	queries  atomic.Int64
-	vitals   vitals
+	// lastIDs is how far ids had got when watchers were last told.
+	lastIDs atomic.Value
+	queries atomic.Int64
+	vitals  vitals
+	// pagers holds the Pager of each unfinished change.
+	pagers   sync.Map
+	spans    knownSpans
 	onCommit func(*Activity)
 	onWake   func(*Tx, map[core.ID]int) error
 }
 
 // Open connects, migrates and checks the encryption key.
 func Open(ctx context.Context, opts Options) (_ *Store, err error) {
-	s := &Store{clock: opts.Clock, postgres: opts.URL != "", keys: &keyring{}, prepared: prepared{statements: map[string]*sql.Stmt{}}}
+	s := &Store{clock: opts.Clock, postgres: opts.URL != "", keys: &keyring{}, spans: knownSpans{}, prepared: prepared{statements: map[string]*sql.Stmt{}}}
 	defer func() {
 		if err != nil {
 			err = errors.Join(err, s.Close())
@@ -160,6 +164,8 @@ func (s *Store) openPostgres(address string) error {
 	config := pool.ConnConfig
 	// A frozen replica must not keep the writers' lock.
 	config.RuntimeParams["idle_in_transaction_session_timeout"] = "10s"
+	// Compiling a query takes longer than a page of any list.
+	config.RuntimeParams["jit"] = "off"
 	// One connection is for the writer, and one for Refresh and the lock that guards migrations.
 	if s.writes, err = s.connect(postgres.New(postgres.Config{Conn: stdlib.OpenDB(*config)}), 2); err != nil {
 		return err

@@ -19,12 +19,18 @@ type rateMark struct {
 
 // TakeRate counts a run toward a trigger's limit for a key, until a time. It reports false if the limit is reached.
 func (tx *Tx) TakeRate(node core.ID, key string, event core.ID, limit int, until core.Time) (bool, error) {
-	var used int64
-	err := tx.db().Model(&rateMark{}).Where("node_id = ? AND key = ? AND expires_at > ?", node, key, tx.Now).Count(&used).Error
-	if err != nil || used >= int64(limit) {
-		return false, err
+	counted := rateMark{NodeID: node, Key: key}
+	used, known := tx.rates[counted]
+	if !known {
+		if err := tx.db().Model(&rateMark{}).Where("node_id = ? AND key = ? AND expires_at > ?", node, key, tx.Now).Count(&used).Error; err != nil {
+			return false, err
+		}
 	}
-	_, err = tx.insert(tableOf[rateMark](), []any{&rateMark{node, key, until, event}}, "")
+	if tx.rates[counted] = used; used >= int64(limit) {
+		return false, nil
+	}
+	tx.rates[counted]++
+	_, err := tx.insert(tableOf[rateMark](), []any{&rateMark{node, key, until, event}}, "")
 	return true, err
 }
 

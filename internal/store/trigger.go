@@ -19,7 +19,10 @@ type TriggerFilter struct {
 // Triggers lists triggers, oldest first.
 func (r Reader) Triggers(filter TriggerFilter) ([]*core.Trigger, error) {
 	query := r.db().Where(&core.Trigger{AgentID: filter.AgentID, JobID: filter.JobID, ConnectorID: filter.ConnectorID, ReplyConnectorID: filter.ReplyConnectorID}).Order("id")
-	if filter.Types != nil {
+	if filter.Types != nil && filter.AgentID+filter.ConnectorID != 0 {
+		// Joining text keeps the planner off the index by type, which narrows less.
+		query = query.Where("type || '' IN ?", filter.Types)
+	} else if filter.Types != nil {
 		query = query.Where("type IN ?", filter.Types)
 	}
 	return find[core.Trigger](query)

@@ -40,11 +40,32 @@ func (r Reader) TroubledTriggers(now core.Time) ([]*core.Trigger, error) {
 		UNION ALL SELECT id FROM triggers WHERE event_due_at < ? UNION ALL SELECT id FROM triggers WHERE run_due_at < ?)`, now, now))
 }
 
+type triggerQueue struct{ agent, node core.ID }
+
+// Holding reports whether HoldTriggerQueue has yet to reach some of an agent's runs.
+func (tx *Tx) Holding(agent core.ID) bool {
+	for key := range tx.unfinished {
+		if queue, ok := key.(triggerQueue); ok && queue.agent == agent {
+			return true
+		}
+	}
+	return false
+}
+
 // HoldTriggerQueue holds a trigger's queued runs that no model has answered yet.
 func (tx *Tx) HoldTriggerQueue(t *core.Trigger, reason string) error {
-	return tx.open(core.RunQueued).Where("agent_id = ? AND node_id = ? AND model_calls = 0", t.AgentID, t.ID).Updates(map[string]any{
-		"status": core.RunHeld, "held_for": core.HoldBreaker, "reason": core.CleanText(reason), "epoch": gorm.Expr("epoch + 1"),
-	}).Error
+	// The pages go neither back, since a person may release those runs, nor on to runs that come later.
+	after, last := core.ID(0), tx.lastIDs[tableOf[core.Run]().name]
+	_, err := tx.Paged(triggerQueue{t.AgentID, t.ID}, func(tx *Tx, limit int) (int, error) {
+		tx.Wake(t.AgentID)
+		queued := tx.open(core.RunQueued).Where("agent_id = ? AND id > ? AND id + 0 <= ? AND node_id = ? AND model_calls = 0", t.AgentID, int64(after), int64(last), t.ID)
+		held, err := tx.hold(queued, limit, map[string]any{"held_for": core.HoldBreaker, "reason": core.CleanText(reason)})
+		if len(held) > 0 {
+			tx.AfterCommit(func() { after = held[len(held)-1] })
+		}
+		return len(held), err
+	})
+	return err
 }
 
 // FirstWaiting gives each agent's oldest run with a status and, if any are given, one of these causes of a hold.

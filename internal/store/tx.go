@@ -30,7 +30,9 @@ type Tx struct {
 	conn    *gorm.DB
 	raw     *sql.Tx
 	lastIDs map[string]core.ID
-	rows    map[*table][]any
+	// savedIDs is lastIDs as it was stored.
+	savedIDs string
+	rows     map[*table][]any
 	// err is the first failure of a buffered insert; every later query gives it.
 	err error
 	// memo stands in for caches once this transaction has changed the configuration.
@@ -41,6 +43,14 @@ type Tx struct {
 	// changed names the configuration that was changed, for the audit log.
 	changed []string
 
+	// advanced lists the sessions in which a run has ended.
+	advanced []core.ID
+	// paged counts the rows that paged changes have touched.
+	paged int
+	// pagers says of each paged change here whether it has more to do.
+	pagers map[any]bool
+	spans  knownSpans
+
 	activity Activity
 	tallies  map[tallyKey]float64
 	// charged is set while tallies holds spending.
@@ -49,6 +59,7 @@ type Tx struct {
 	spent     map[core.ID]core.Spending
 	reserved  map[core.ID]core.Spend
 	succeeded map[core.ID]bool
+	rates     map[rateMark]int64
 }
 
 func (s *Store) transact(fn func(*Tx) error) error {
@@ -64,16 +75,16 @@ func (s *Store) transact(fn func(*Tx) error) error {
 	}
 	tx := &Tx{
 		rows: map[*table][]any{}, woken: map[core.ID]int{}, news: map[feed.Topic]bool{}, tallies: map[tallyKey]float64{},
-		spent: map[core.ID]core.Spending{}, reserved: map[core.ID]core.Spend{}, succeeded: map[core.ID]bool{},
+		spent: map[core.ID]core.Spending{}, reserved: map[core.ID]core.Spend{}, succeeded: map[core.ID]bool{}, rates: map[rateMark]int64{},
 		activity: Activity{Outcomes: map[core.Outcome]int{}},
 	}
 	tx.Reader = Reader{store: s, ctx: ctx, tx: tx}
+	var lastIDs []byte
 	err := s.writes.WithContext(ctx).Transaction(func(conn *gorm.DB) error {
 		tx.conn, tx.raw = conn, conn.Statement.ConnPool.(*sql.Tx)
 		if !s.postgres {
 			conn.Statement.ConnPool = &preparedTx{tx.raw, &s.prepared}
 		}
-		var lastIDs []byte
 		var check string
 		if err := conn.Statement.ConnPool.QueryRowContext(ctx, lock).Scan(&tx.version, &lastIDs, &check); err != nil {
 			return err
@@ -99,24 +110,30 @@ func (s *Store) transact(fn func(*Tx) error) error {
 		fn()
 	}
 	s.Feed.Announce(maps.Keys(tx.news))
+	// Unless another process has written meanwhile, Refresh has nothing to add.
+	s.lastIDs.CompareAndSwap(string(lastIDs), tx.savedIDs)
 	return nil
 }
 
 // finish does what is left before the commit.
 func (tx *Tx) finish() error {
+	if err := tx.advanceSessions(); err != nil {
+		return err
+	}
 	if len(tx.woken) > 0 && tx.store.onWake != nil {
 		if err := tx.store.onWake(tx, maps.Clone(tx.woken)); err != nil {
 			return err
 		}
 	}
-	if err := tx.flushTallies(); err != nil {
+	if err := errors.Join(tx.flushTallies(), tx.flushSpans()); err != nil {
 		return err
 	}
 	lastIDs, err := json.Marshal(tx.lastIDs)
 	if err != nil {
 		return err
 	}
-	return tx.db().Exec("UPDATE meta SET config_version = ?, last_ids = ?", tx.version, string(lastIDs)).Error
+	tx.savedIDs = string(lastIDs)
+	return tx.db().Exec("UPDATE meta SET config_version = ?, last_ids = ?", tx.version, tx.savedIDs).Error
 }
 
 // AfterCommit runs fn once the transaction is stored, and before its writers return.

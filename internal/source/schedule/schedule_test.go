@@ -172,7 +172,9 @@ func TestACrashDoesNotBlockASchedule(t *testing.T) {
 	// A crash leaves a run that is running, with nobody at work on it.
 	r.setFirstRun(core.RunRunning)
 	r.lookAt("09:05")
-	runner := run.New(run.Options{Store: r.Store, Clock: r.clock, Log: slog.New(slog.NewTextHandler(r.log, nil))})
+	jobs, err := r.Store.NewJobs(t.Context(), slog.New(slog.DiscardHandler))
+	require.NoError(t, err)
+	runner := run.New(run.Options{Jobs: jobs, Store: r.Store, Clock: r.clock, Log: slog.New(slog.NewTextHandler(r.log, nil))})
 	defer runner.Drain(r.ctx)
 	require.NoError(t, runner.Resume(r.ctx))
 	assert.Contains(t, r.log.AwaitRun(t, "1"), "COMPLETED")
