@@ -14,10 +14,11 @@ import (
 )
 
 // silentModel makes the default provider one that begins to answer, and never goes on.
-func (t *trial) silentModel(s *apitest.Process) {
+func (t *trial) silentModel(s *apitest.Process) *modeltest.Server {
 	silent := modeltest.New(modeltest.Sequence(modeltest.Answer{Text: "Let me look.", Hold: make(chan struct{})}))
 	t.Cleanup(silent.Close)
 	s.Provider(apitest.Vars{"name": "Silent", "kind": "OPENAI", "base_url": silent.URL + "/v1", "model": "test"})
+	return silent
 }
 
 // onPostgres runs a side in a schema of its own.
@@ -37,7 +38,8 @@ func onPostgres(run side) side {
 		query := address.Query()
 		query.Set("search_path", schema)
 		address.RawQuery = query.Encode()
-		t.flags = []string{"--database-url", address.String()}
+		t.database = address.String()
+		t.flags = []string{"--database-url", t.database}
 		return run(t)
 	}
 }

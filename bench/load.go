@@ -25,42 +25,55 @@ const lastAnswer = 30 * time.Second
 
 // tally is what a load came to.
 type tally struct {
-	acknowledged int64
-	took         time.Duration
+	acknowledged  int64
+	took, slowest time.Duration
 }
 
 func (t tally) perSecond() float64 { return float64(t.acknowledged) / t.took.Seconds() }
 
 // flood repeats a request on every connection, each time as soon as the last is answered. Any status but 200
 // fails the trial. It writes ready bytes to sockets, since http.Client would take much of the server's CPU.
-func (t *trial) flood(req *http.Request) tally {
+func (t *trial) flood(req *http.Request) tally { return t.startFlood(req)(false) }
+
+// startFlood gives the way to wait for a flood's end, or to end it now.
+func (t *trial) startFlood(req *http.Request) (end func(now bool) tally) {
 	var wire bytes.Buffer
 	require.NoError(t, req.Write(&wire))
 	conns := make([]net.Conn, t.Connections)
 	for i := range conns {
 		conn, err := net.Dial("tcp", req.Host)
 		require.NoError(t, err)
-		t.Cleanup(func() { _ = conn.Close() })
 		conns[i] = conn
 	}
 	var senders errgroup.Group
-	var acknowledged atomic.Int64
-	start := time.Now()
-	for _, conn := range conns {
+	f := &flood{until: time.Now().Add(t.Duration), most: t.most}
+	start, slowest := time.Now(), make([]time.Duration, len(conns))
+	for i, conn := range conns {
 		senders.Go(func() error {
-			return repeat(conn, slices.Clone(wire.Bytes()), start.Add(t.Duration), t.most, &acknowledged)
+			defer conn.Close()
+			return f.repeat(conn, slices.Clone(wire.Bytes()), &slowest[i])
 		})
 	}
-	require.NoError(t, senders.Wait())
-	return tally{acknowledged.Load(), time.Since(start)}
+	return func(now bool) tally {
+		f.ended.Store(now)
+		require.NoError(t, senders.Wait())
+		return tally{f.acknowledged.Load(), time.Since(start), slices.Max(slowest)}
+	}
 }
 
-func repeat(conn net.Conn, request []byte, until time.Time, most int64, acknowledged *atomic.Int64) error {
-	if err := conn.SetDeadline(until.Add(lastAnswer)); err != nil {
+type flood struct {
+	until        time.Time
+	most         int64
+	ended        atomic.Bool
+	acknowledged atomic.Int64
+}
+
+func (f *flood) repeat(conn net.Conn, request []byte, slowest *time.Duration) error {
+	if err := conn.SetDeadline(f.until.Add(lastAnswer)); err != nil {
 		return err
 	}
 	id, answers := bytes.Index(request, []byte(freshID)), bufio.NewReader(conn)
-	for time.Now().Before(until) && (most == 0 || acknowledged.Load() < most) {
+	for sent := time.Now(); sent.Before(f.until) && !f.ended.Load() && (f.most == 0 || f.acknowledged.Load() < f.most); {
 		if id >= 0 {
 			var random [len(freshID) / 2]byte
 			for i := range random {
@@ -74,7 +87,9 @@ func repeat(conn net.Conn, request []byte, until time.Time, most int64, acknowle
 		if err := readOK(answers); err != nil {
 			return err
 		}
-		acknowledged.Add(1)
+		f.acknowledged.Add(1)
+		answered := time.Now()
+		*slowest, sent = max(*slowest, answered.Sub(sent)), answered
 	}
 	return nil
 }

@@ -27,7 +27,7 @@ type settings struct {
 	Duration    time.Duration `default:"3s" help:"How long each trial sends."`
 	Connections int           `default:"64" help:"Connections that send at once."`
 	SetUp       time.Duration `default:"16s" help:"How long the burst measure allows for adding its schedules."`
-	Postgres    string        `env:"ROUSE_TEST_POSTGRES" placeholder:"URL" help:"A PostgreSQL server for the postgres measure, which is left out without one."`
+	Postgres    string        `env:"ROUSE_TEST_POSTGRES" placeholder:"URL" help:"A PostgreSQL server for the measures that need one, which are left out without one."`
 }
 
 func (s *settings) Validate() error {
@@ -41,7 +41,7 @@ func (s *settings) Run() error {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)
 	fmt.Fprintln(table, "\nMeasure\tUnit\tRouse\tBaseline\tRatio\tTarget")
 	for _, m := range measures {
-		if len(s.Only) > 0 && !slices.Contains(s.Only, m.name) || m.name == "postgres" && s.Postgres == "" {
+		if len(s.Only) > 0 && !slices.Contains(s.Only, m.name) || m.postgres && s.Postgres == "" {
 			continue
 		}
 		ours, theirs, err := s.compare(m)
@@ -63,6 +63,9 @@ func (s *settings) compare(m measure) (ours, theirs float64, err error) {
 		for i, side := range []side{m.rouse, m.baseline} {
 			var figure float64
 			if side != nil {
+				if m.postgres {
+					side = onPostgres(side)
+				}
 				if figure, err = try(s, side); err != nil {
 					return 0, 0, err
 				}

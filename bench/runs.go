@@ -13,7 +13,7 @@ import (
 
 // until polls for a condition, and gives the time at which it held.
 func (t *trial) until(what string, every time.Duration, holds func() bool) time.Time {
-	for deadline := time.Now().Add(5 * time.Minute); !holds(); time.Sleep(every) {
+	for deadline := time.Now().Add(30 * time.Minute); !holds(); time.Sleep(every) {
 		require.True(t, time.Now().Before(deadline), "still waiting for %s", what)
 	}
 	return time.Now()

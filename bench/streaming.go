@@ -36,7 +36,7 @@ func streaming(watched bool) side {
 		require.Eventually(t, func() bool { return len(model.Calls()) == streams }, time.Minute, 50*time.Millisecond, "model calls")
 		var clients []func(string)
 		for i := 0; watched && i < streams; i++ {
-			clients = append(clients, t.watch(s, i+1))
+			clients = append(clients, t.watch(context.Background(), s, i+1))
 			clients[i]("So it goes.")
 		}
 
@@ -55,8 +55,8 @@ func streaming(watched bool) side {
 }
 
 // watch subscribes to a session, and gives the way to wait for some text in its updates.
-func (t *trial) watch(s *apitest.Process, session int) (await func(text string)) {
-	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
+func (t *trial) watch(ctx context.Context, s *apitest.Process, session int) (await func(text string)) {
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
 	t.Cleanup(cancel)
 	query := fmt.Sprintf(`subscription { session_updates(session_id: %d) { text step { event_type } } }`, session)
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, s.URL+"/graphql?query="+url.QueryEscape(query), nil)

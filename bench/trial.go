@@ -1,9 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -17,6 +19,10 @@ import (
 type trial struct {
 	*settings
 	folder string
+	// copied stands in for the binary, if it is set.
+	copied string
+	// database is the URL of its PostgreSQL schema, if it has one.
+	database string
 	// flags go to every server.
 	flags []string
 	// most ends a flood early, unless it is 0.
@@ -63,7 +69,17 @@ func (t *trial) start(program apitest.Program, args ...string) *apitest.Process 
 }
 
 func (t *trial) startRouse() *apitest.Process {
-	return t.start(apitest.Program{Path: t.Binary}.With("ROUSE_ADMIN_TOKEN=a-token-for-the-benchmark"), "serve")
+	return t.start(apitest.Program{Path: cmp.Or(t.copied, t.Binary)}.With("ROUSE_ADMIN_TOKEN=a-token-for-the-benchmark"), "serve")
+}
+
+// installed runs a side on a copy of the binary, made as the manual says. The kernel may keep the file that the
+// linker has just written in 2 MB pieces, and then counts nearly all of it as resident.
+func installed(run side) side {
+	return func(t *trial) float64 {
+		t.copied = filepath.Join(t.folder, "rouse")
+		require.NoError(t, exec.Command("install", t.Binary, t.copied).Run())
+		return run(t)
+	}
 }
 
 func (t *trial) startBaseline(flags ...string) *apitest.Process {

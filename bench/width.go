@@ -1,214 +1,213 @@
 package main
 
 import (
-	"context"
+	"cmp"
 	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
-	"strings"
-	"sync"
-	"testing"
 	"text/tabwriter"
 	"time"
 
 	"github.com/stretchr/testify/require"
 
 	"rouse/internal/apitest"
-	"rouse/internal/source/slack/slacktest"
 )
 
 // width times each feature on a small server and on a large one. It has no baseline: it shows how time grows.
 type width struct {
 	Machine
-	Events int `default:"1000000" help:"Events and sessions on the large server."`
+	Events   int    `default:"1000000" help:"Events and sessions on the large server."`
+	Postgres string `placeholder:"URL" help:"Use this PostgreSQL server in place of SQLite."`
+	UI       bool   `help:"Time the web UI too. That needs Chromium, and npm ci in web."`
 }
 
 // scale is the size of a server.
 type scale struct{ events, agents, routes, messages, subscribers, bodyKB int }
 
-// sheet collects a column of figures.
+// The columns of the table.
+const (
+	small = iota
+	large
+	peakMB
+	underIntake
+	intakeRate
+	slowestWebhook
+	columns
+)
+
+// sheet is the table of figures.
 type sheet struct {
+	names []string
+	rows  map[string]*[columns]string
+}
+
+func (s *sheet) note(name string, column int, n float64) {
+	if s.rows[name] == nil {
+		s.names, s.rows[name] = append(s.names, name), new([columns]string)
+	}
+	s.rows[name][column] = figure(n)
+	fmt.Fprintln(os.Stderr, name, *s.rows[name])
+}
+
+// subject is a server of one size, whose figures go into one column.
+type subject struct {
 	*trial
-	names   []string
-	figures map[string]float64
+	*sheet
+	scale
+	column int
+	s      *apitest.Process
+	door   apitest.Connector
 }
 
 func (w *width) Run() error {
-	var sheets []*sheet
-	for _, size := range []scale{{10_000, 10, 1, 10, 1, 1}, {w.Events, 10_000, 1000, 1000, 1000, 10_000}} {
-		column := &sheet{figures: map[string]float64{}}
-		_, err := try(&settings{Machine: w.Machine, Connections: 64}, func(t *trial) float64 {
-			column.trial = t
-			column.fill(size)
+	figures := &sheet{rows: map[string]*[columns]string{}}
+	for column, size := range []scale{small: {10_000, 10, 1, 10, 1, 1}, large: {w.Events, 10_000, 1000, 1000, 1000, 10_000}} {
+		run := installed(func(t *trial) float64 {
+			(&subject{trial: t, sheet: figures, scale: size, column: column}).measure(w.UI)
 			return 0
 		})
-		if err != nil {
+		if w.Postgres != "" {
+			run = onPostgres(run)
+		}
+		if _, err := try(&settings{Machine: w.Machine, Connections: 64, Duration: time.Hour, Postgres: w.Postgres}, run); err != nil {
 			return err
 		}
-		sheets = append(sheets, column)
 	}
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)
-	fmt.Fprintln(table, "\nMilliseconds, unless it says otherwise\tSmall\tLarge")
-	for _, name := range sheets[0].names {
-		fmt.Fprintf(table, "%s\t%s\t%s\n", name, figure(sheets[0].figures[name]), figure(sheets[1].figures[name]))
+	fmt.Fprintln(table, "\nMilliseconds, unless it says otherwise\tSmall\tLarge\tPeak MB\tUnder intake\tEvents a second\tSlowest webhook")
+	for _, name := range figures.names {
+		fmt.Fprint(table, name)
+		for _, cell := range figures.rows[name] {
+			fmt.Fprint(table, "\t", cell)
+		}
+		fmt.Fprintln(table)
 	}
 	return table.Flush()
 }
 
-func (c *sheet) note(name string, n float64) {
-	c.names, c.figures[name] = append(c.names, name), n
-	fmt.Fprintf(os.Stderr, "%s: %s\n", name, figure(n))
-}
-
-// clock notes the median time of some tries.
-func (c *sheet) clock(name string, tries int, do func()) {
-	times := make([]float64, tries)
-	for i := range times {
-		start := time.Now()
-		do()
-		times[i] = float64(time.Since(start).Microseconds()) / 1000
+func (c *subject) measure(ui bool) {
+	c.fill()
+	features := append(c.reads(), c.commands()...)
+	if ui {
+		features = append(features, c.pages()...)
 	}
-	c.note(name, median(times))
-}
-
-func (c *sheet) restarts(name string, s *apitest.Process) *apitest.Process {
-	var times []float64
-	for range 5 {
-		s.Stop()
-		start := time.Now()
-		s = s.Restart()
-		require.Equal(c, http.StatusOK, s.Send(http.MethodGet, s.URL+"/readyz", "").Status)
-		times = append(times, float64(time.Since(start).Microseconds())/1000)
+	features = append(features, c.writes()...)
+	for _, f := range features {
+		// This sets the kernel's peak back to what is resident now.
+		require.NoError(c, os.WriteFile(fmt.Sprintf("/proc/%d/clear_refs", c.s.PID()), []byte("5"), 0))
+		c.note(f.name, c.column, f.time())
+		if c.column == large {
+			c.note(f.name, peakMB, c.peakMB(c.s))
+		}
 	}
-	c.note(name, median(times))
-	return s
+	// These add events, so they come after all the others.
+	for _, f := range features {
+		if c.column == large {
+			c.beside(f)
+		}
+	}
+
+	c.s.Stop()
+	time.Sleep(time.Second)
+	c.flags = append(c.flags, "--addr", c.s.URL[len("http://"):], "--keep-events", "1s", "--keep-sessions", "1s")
+	c.s = c.startRouse()
+	c.beside(feature{name: "Retention removes all of it, under intake", tries: 1, do: func() {
+		c.until("retention", 100*time.Millisecond, func() bool {
+			return len(c.s.Do(`{ events(agent_id: 1, limit: 1) { items { id } } }`, nil).Get("items").Array()) == 0
+		})
+	}})
 }
 
-func (c *sheet) fill(size scale) {
-	s := c.startRouse()
-	c.silentModel(s)
-	door := doctor(s, apitest.Vars{})
-	s = c.restarts("start to ready, empty", s)
+// beside times a feature while filtered events come in as fast as they are stored.
+func (c *subject) beside(f feature) {
+	c.most = 0
+	end := c.startFlood(jobEvent(c.trial, c.door.URL+floodPath, c.door.Secret, "success"))
+	time.Sleep(100 * time.Millisecond)
+	took := f.time()
+	sent := end(true)
+	if c.column == small {
+		c.note(f.name, small, took)
+		return
+	}
+	c.note(f.name, underIntake, took)
+	c.note(f.name, intakeRate, sent.perSecond())
+	c.note(f.name, slowestWebhook, milliseconds(sent.slowest))
+}
 
-	c.Duration, c.most = time.Hour, int64(size.events)
-	c.note("intake while filling, events a second", c.flood(jobEvent(c.trial, door.URL+hookPath, door.Secret, "failed")).perSecond())
-	s = c.restarts("start to ready, filled", s)
+func milliseconds(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }
+
+func (c *subject) restarts(name string) {
+	c.note(name, c.column, feature{tries: 5, own: func() time.Duration {
+		c.s.Stop()
+		start := time.Now()
+		c.s = c.s.Restart()
+		require.Equal(c, http.StatusOK, c.s.Send(http.MethodGet, c.s.URL+"/readyz", "").Status)
+		return time.Since(start)
+	}}.time())
+}
+
+const (
+	floodPath = "/flood"
+	// swamped are the agents whose model never answers.
+	swamped = 2
+)
+
+// fill gives agent 1 a finished run for each event. Agents 2 and 3 each get a queue a tenth as long, and agent 4 takes the floods.
+func (c *subject) fill() {
+	c.s = c.startRouse()
+	c.s.Provider(apitest.Vars{"name": "Dry", "kind": "DRY_RUN"})
+	c.silentModel(c.s)
+	c.door = doctor(c.s, apitest.Vars{"max_concurrent_runs": 64, "provider_id": "1"})
+	for i := range swamped + 1 {
+		path := map[bool]string{true: "/queue", false: floodPath}[i < swamped]
+		c.s.Trigger(c.s.Agent(fmt.Sprint("Helper ", i), apitest.Vars{"runs_per_hour": 0, "max_run_seconds": 86400}), "webhook-ref",
+			apitest.Vars{"connector_id": c.door.ID, "path": path, "filter": "build_status = failed"})
+	}
+	c.restarts("Start to ready, empty")
+
+	start := time.Now()
+	c.most = int64(c.events)
+	sent := c.flood(jobEvent(c.trial, c.door.URL+hookPath, c.door.Secret, "failed"))
+	sent.took = c.untilIdle(c.s).Sub(start)
+	c.note("Runs finished a second while filling", c.column, sent.perSecond())
+	c.restarts("Start to ready, filled")
+	c.note("Disk bytes for a 2 KB event and its finished session", c.column, c.diskBytes()/float64(sent.acknowledged))
+
+	c.most /= 10
+	c.flood(jobEvent(c.trial, c.door.URL+"/queue", c.door.Secret, "failed"))
+	inBulk(c.s, c.agents-swamped-2, func(i int) string { return fmt.Sprintf(`create_blank_agent(input: {name: "Agent %d"}) { id }`, i) })
+}
+
+func (c *subject) diskBytes() (bytes float64) {
+	if c.database != "" {
+		c.scan("SELECT sum(pg_total_relation_size(oid))::float FROM pg_class WHERE relkind = 'r' AND relnamespace = current_schema()::regnamespace", &bytes)
+		return bytes
+	}
 	file, err := os.Stat(filepath.Join(c.folder, "rouse.db"))
 	require.NoError(c, err)
-	c.note("disk bytes for a 2 KB event and its session", float64(file.Size())/float64(size.events))
-	inBulk(s, size.agents-1, func(i int) string { return fmt.Sprintf(`create_blank_agent(input: {name: "Agent %d"}) { id }`, i) })
-
-	c.reads("", s)
-	c.clock("search that finds nothing", 1, func() { s.Do(`{ events(search: "no such text") { items { id } } }`, nil) })
-	c.clock("backtest of up to 100,000 events", 1, func() { s.Do(`{ backtest(draft: {node_id: 1, field_values: {filter: "ref = main"}}) { runs } }`, nil) })
-	c.wide(s, size)
-	c.commands(s)
-
-	c.Duration, c.most = 3*time.Second, 0
-	var load sync.WaitGroup
-	var sent tally
-	load.Go(func() { sent = c.flood(jobEvent(c.trial, door.URL+hookPath, door.Secret, "success")) })
-	c.reads(", under full intake", s)
-	load.Wait()
-	c.note("intake meanwhile, events a second", sent.perSecond())
-
-	s.Stop()
-	c.flags = []string{"--keep-events", "1s"}
-	time.Sleep(time.Second)
-	c.clock("retention: past all unfinished work, and removing that intake", 1, func() {
-		s = c.startRouse()
-		c.until("retention", 20*time.Millisecond, func() bool {
-			return len(s.Do(`{ events(connector_id: 1, outcome: FILTERED, limit: 1) { items { id } } }`, nil).Get("items").Array()) == 0
-		})
-	})
+	return float64(file.Size())
 }
 
-func (c *sheet) reads(when string, s *apitest.Process) {
-	for _, read := range [][2]string{
-		{"50 sessions with runs", `sessions { items { id prompt runs { status } } }`},
-		{"50 events with decisions and bodies", `events(agent_id: 1) { items { id body decisions { outcome reason } } }`},
-		{"totals of events and sessions", `events { total } sessions { total }`},
-		{"100 runs", `agent_runs(agent_id: 1) { run_id status title }`},
-		{"failed runs, of which there are none", `agent_runs(agent_id: 1, status: FAILED) { run_id }`},
-		{"dashboard figures", `figures { hour events { count } } queues { age_seconds runs { count } } upcoming_ticks { at }`},
-		{"all agents", `custom_agents { id state profile { name } }`},
-	} {
-		c.clock(read[0]+when, 3, func() { s.Do("{ "+read[1]+" }", nil) })
-	}
+// feature is a row of the table.
+type feature struct {
+	name  string
+	tries int
+	do    func()
+	// own stands in for do where only a part of a try counts.
+	own func() time.Duration
 }
 
-// wide times what grows with routes, bodies, messages and subscribers.
-func (c *sheet) wide(s *apitest.Process, size scale) {
-	agent, door := s.Agent("Echo", apitest.Vars{"provider_id": s.Provider(apitest.Vars{"name": "Dry", "kind": "DRY_RUN"})}), s.Connector("TOKEN")
-	// An export tells connectors apart by name.
-	s.Do(`mutation($id: ID!) { update_connector(id: $id, input: {name: "Wide"}) { id } }`, apitest.Vars{"id": door.ID})
-	inBulk(s, size.routes, func(i int) string {
-		return fmt.Sprintf(`create_route(input: {connector_id: %s, agent_id: %s, path: "/all", filter: "project = %d"}) { node_id }`, door.ID, agent, i)
-	})
-	s.Trigger(agent, "webhook-ref", apitest.Vars{"connector_id": door.ID, "path": "/one"})
-	post := func(path, body string) func() {
-		return func() {
-			require.Equal(c, http.StatusOK, s.Send(http.MethodPost, door.URL+path, body, "X-Webhook-Secret", door.Secret).Status)
+// time gives the median of the tries, in milliseconds.
+func (f feature) time() float64 {
+	times := make([]float64, cmp.Or(f.tries, 3))
+	for i := range times {
+		if start := time.Now(); f.own != nil {
+			times[i] = milliseconds(f.own())
+		} else {
+			f.do()
+			times[i] = milliseconds(time.Since(start))
 		}
 	}
-	c.clock("a webhook that meets 1 or 1,000 routes", 5, post("/all", `{"project": 0}`))
-	c.clock("a webhook of 1 KB or 10 MB", 3, post("/one", `{"lines": [`+strings.Repeat(`"a line of the log",`, size.bodyKB*50)+`"the end"]}`))
-
-	chat := s.Do(`mutation($id: ID!) { start_session(agent_id: $id, text: "Hello") { id } }`, apitest.Vars{"id": agent}).Get("id")
-	say := fmt.Sprintf(`send_message(session_id: %s, text: "And what of the rest?") { run_id }`, chat)
-	inBulk(s, size.messages/2-1, func(int) string { return say })
-	read := func() int {
-		return len(s.Do(`{ session(id: `+chat.String()+`) { messages { role text } } }`, nil).Get("messages").Array())
-	}
-	c.until("the chat", 50*time.Millisecond, func() bool { return read() == size.messages })
-	c.clock("a session of 10 or 1,000 messages", 3, func() { read() })
-
-	short := s.Do(`mutation($id: ID!) { start_session(agent_id: $id, text: "Hello") { id } }`, apitest.Vars{"id": agent}).Get("id")
-	clients := make([]func(string), size.subscribers)
-	for i := range clients {
-		clients[i] = c.watch(s, int(short.Int()))
-		clients[i]("RUN_COMPLETED")
-	}
-	c.clock("an answer to 1 or 1,000 subscribers", 1, func() {
-		s.Do(fmt.Sprintf(`mutation { send_message(session_id: %s, text: "Tell them all") { run_id } }`, short), nil)
-		for _, await := range clients {
-			await("Tell them all")
-		}
-	})
-}
-
-// asTest lends a trial to a fake that is written for tests, with the methods that the fake uses.
-type asTest struct {
-	testing.TB
-	trial *trial
-}
-
-func (asTest) Helper()                  {}
-func (asTest) Context() context.Context { return context.Background() }
-func (a asTest) Cleanup(f func())       { a.trial.Cleanup(f) }
-
-// commands times the other interfaces.
-func (c *sheet) commands(s *apitest.Process) {
-	c.clock("MCP: a page of runs", 3, func() {
-		res := s.Send(http.MethodPost, s.URL+"/mcp", `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"read_runs","arguments":{"action":"list","agent_id":"1"}}}`,
-			"Authorization", s.Token, "Accept", "application/json, text/event-stream")
-		require.Contains(c, res.Body, "QUEUED")
-	})
-	slack := slacktest.New(asTest{trial: c.trial})
-	bot := s.Do(`mutation($input: ConnectorInput!) { create_connector(input: $input) { id url } }`, apitest.Vars{"input": slack.Connector(false)})
-	s.Do(`mutation($id: ID!) { create_route(input: {connector_id: $id, agent_id: 1}) { node_id } }`, apitest.Vars{"id": bot.Get("id").String()})
-	c.clock("Slack: a mention, until it is acknowledged", 5, func() {
-		body := fmt.Sprintf(`{"type":"event_callback","event_id":"Ev%d","event":{"type":"app_mention","user":%q,"channel":%q,"ts":"%[1]d.0","text":"%[4]sHello"}}`,
-			time.Now().UnixMicro(), slacktest.Person, slacktest.Ops, slacktest.Mention)
-		res := s.Send(http.MethodPost, bot.Get("url").String(), body, slacktest.Signature(slacktest.SigningSecret, body, time.Now())...)
-		require.True(c, res.Get("event_id").Exists(), res.Body)
-	})
-	program := apitest.Program{Path: c.Binary}.With("ROUSE_URL="+s.URL, "ROUSE_TOKEN="+s.Token)
-	for _, args := range [][]string{{"agents"}, {"events"}, {"export"}, {"backup", filepath.Join(c.folder, "backup.db"), "--data", c.folder}} {
-		c.clock("rouse "+args[0], 1, func() {
-			exit := program.Run(c, args...)
-			require.Zero(c, exit.Code, exit.Stderr)
-		})
-	}
+	return median(times)
 }

@@ -218,7 +218,13 @@ function Backtest({ draft }: { draft: TriggerDraft }) {
               </Badge>
             ))}
           </div>
-          <Facts of={{ "Runs that did open": draft.node_id && result.actual_runs, "Bodies that are gone": result.unreadable || null, "Older events": result.partial ? "Left out" : null }} />
+          <Facts
+            of={{
+              "Runs that did open": draft.node_id && result.actual_runs,
+              "Bodies that are gone": result.unreadable || null,
+              "Older events": result.partial ? "Left out" : null,
+            }}
+          />
           {result.estimate && result.runs > 0 && <Estimate of={result.estimate} />}
           {result.difference_count > 0 && (
             <More title={`${count(result.difference_count, "event")} would have another outcome`}>
