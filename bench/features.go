@@ -156,7 +156,7 @@ func (c *subject) commands() []feature {
 
 // pages are the web UI's, each until its first row shows.
 func (c *subject) pages() (features []feature) {
-	for _, page := range [][3]string{{"the overview", "/", ".rows .avatar"}, {"an agent's sessions", "/agents/1", ".sessions li"}, {"the event log", "/events", ".events li"}} {
+	for _, page := range [][3]string{{"the overview", "/", ".rows .avatar"}, {"an agent's sessions", "/agents/1", ".sessions li"}, {"the event log", "/events", ".events li"}, {"all triggers", "/triggers", ".rows li"}} {
 		features = append(features, feature{name: "UI: " + page[0], tries: 1, own: func() time.Duration {
 			took, err := strconv.Atoi(strings.TrimSpace(c.run("node", "web/test/first-row.js", page[1], page[2])))
 			require.NoError(c, err)

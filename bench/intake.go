@@ -65,6 +65,18 @@ func rouseIntake(status, outcome string) side {
 	}
 }
 
+func diskPerEvent(t *trial) float64 {
+	s := t.startRouse()
+	t.silentModel(s)
+	door := doctor(s, apitest.Vars{})
+	sent := t.flood(jobEvent(t, door.URL+hookPath, door.Secret, "failed"))
+	s.Kill()
+	// A clean stop moves the log into the file.
+	t.flags = []string{"--shutdown-timeout", "0s"}
+	t.startRouse().Stop()
+	return t.diskBytes() / float64(sent.acknowledged)
+}
+
 func baselineIntake(t *trial) float64 {
 	s := t.startBaseline()
 	sent := t.flood(jobEvent(t, s.URL+hookPath, baselineSecret, "failed"))

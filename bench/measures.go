@@ -33,6 +33,7 @@ var measures = []measure{
 	{name: "latency", unit: "µs from POST to model", rouse: rouseLatency, baseline: baselineLatency, ceiling: 0.5},
 	{name: "burst", unit: "ms for 10,000 ticks", rouse: rouseBurst, baseline: baselineBurst, ceiling: 0.2},
 	{name: "triggers", unit: "lists a second", rouse: rouseTriggerList, baseline: baselineTriggerList, target: 0.75},
+	{name: "disk", unit: "bytes for an event and its queued run", rouse: diskPerEvent, once: true},
 	{name: "spread", unit: "ms for 600 runs on 3 replicas", rouse: spread(false), postgres: true},
 	{name: "share", unit: "% of them on the busiest", rouse: spread(true), postgres: true},
 	{name: "handover", unit: "µs from POST to model, by River", rouse: handOver, postgres: true},

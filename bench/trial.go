@@ -87,3 +87,13 @@ func (t *trial) startBaseline(flags ...string) *apitest.Process {
 	require.NoError(t, err)
 	return t.start(apitest.Program{Path: self}, append([]string{"baseline"}, flags...)...)
 }
+
+func (t *trial) diskBytes() (bytes float64) {
+	if t.database != "" {
+		t.scan("SELECT sum(pg_total_relation_size(oid))::float FROM pg_class WHERE relkind = 'r' AND relnamespace = current_schema()::regnamespace", &bytes)
+		return bytes
+	}
+	file, err := os.Stat(filepath.Join(t.folder, "rouse.db"))
+	require.NoError(t, err)
+	return float64(file.Size())
+}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"path/filepath"
 	"text/tabwriter"
 	"time"
 
@@ -155,6 +154,8 @@ const (
 
 // fill gives agent 1 a finished run for each event. Agents 2 and 3 each get a queue a tenth as long, and agent 4 takes the floods.
 func (c *subject) fill() {
+	// Runs that never end would hold up each stop.
+	c.flags = append(c.flags, "--shutdown-timeout", "0s")
 	c.s = c.startRouse()
 	c.s.Provider(apitest.Vars{"name": "Dry", "kind": "DRY_RUN"})
 	c.silentModel(c.s)
@@ -177,16 +178,6 @@ func (c *subject) fill() {
 	c.most /= 10
 	c.flood(jobEvent(c.trial, c.door.URL+"/queue", c.door.Secret, "failed"))
 	inBulk(c.s, c.agents-swamped-2, func(i int) string { return fmt.Sprintf(`create_blank_agent(input: {name: "Agent %d"}) { id }`, i) })
-}
-
-func (c *subject) diskBytes() (bytes float64) {
-	if c.database != "" {
-		c.scan("SELECT sum(pg_total_relation_size(oid))::float FROM pg_class WHERE relkind = 'r' AND relnamespace = current_schema()::regnamespace", &bytes)
-		return bytes
-	}
-	file, err := os.Stat(filepath.Join(c.folder, "rouse.db"))
-	require.NoError(c, err)
-	return float64(file.Size())
 }
 
 // feature is a row of the table.

@@ -37,7 +37,7 @@ func TestClientCommandsAndTheirExitCodes(t *testing.T) {
 		{client, "run lost", 3, "run 3 is FAILED"},
 		{client, "runs --status held,failed", 0, "HELD"},
 		{client, "events -n 1", 0, "Lost"},
-		{client, "runs --status done", 1, "DONE"},
+		{client, "runs --status done", 1, "--status takes some of [held queued"},
 		{client, "agents --jsno", 80, "unknown flag"},
 		{client.With("ROUSE_TOKEN=wrong"), "agents", 1, "does not accept ROUSE_TOKEN"},
 		{client, "agents --url " + s.URL + "/hooks", 1, "check --url"},

@@ -10,6 +10,8 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"sync"
+	"time"
 
 	"rouse/internal/core"
 	"rouse/internal/deliver"
@@ -58,6 +60,23 @@ func syncPath(path string) error {
 	return errors.Join(file.Sync(), file.Close())
 }
 
+// keepSyncing sends files to the disk as they grow, until stop. One sync at the end would hold up a server's commits for seconds.
+func keepSyncing(paths ...string) (stop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	var syncing sync.WaitGroup
+	syncing.Go(func() {
+		for tick := time.Tick(50 * time.Millisecond); ctx.Err() == nil; <-tick {
+			for _, path := range paths {
+				_ = syncPath(path) // It may not exist yet, and publish reports a failure.
+			}
+		}
+	})
+	return func() {
+		cancel()
+		syncing.Wait()
+	}
+}
+
 // publish gives a finished file its name, once it is whole on disk.
 func publish(from, to string) error {
 	// SQLite reports no error if, on closing, it cannot move its log into the file.
@@ -83,6 +102,7 @@ func Backup(ctx context.Context, source store.Options, path string, progress Pro
 	return with(ctx, source, func(s *store.Store) error {
 		return inScratch(filepath.Dir(path), func(scratch string) (err error) {
 			file := filepath.Join(scratch, store.FileName)
+			defer keepSyncing(file, file+"-wal")()
 			if s.Shared() {
 				err = with(ctx, store.Options{Dir: scratch, Keyless: true, Clock: source.Clock}, func(lite *store.Store) error {
 					return s.CopyTo(ctx, lite, progress)

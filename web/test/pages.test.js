@@ -50,3 +50,24 @@ test("the first load is under 250 KB", async (t) => {
   t.diagnostic(`${bytes} bytes`);
   assert.ok(bytes > 50_000 && bytes < 250_000, `${bytes} bytes`);
 });
+
+test("many agents come a page at a time, and the palette finds any of them", async (t) => {
+  const rouse = await startRouse(t);
+  const names = Array.from({ length: 130 }, (_, i) => (i === 129 ? "Zebra" : `Clerk ${i + 1}`));
+  await rouse.api(`mutation { ${names.map((name, i) => `a${i}: create_blank_agent(input: {name: "${name}"}) { id }`).join(" ")} }`);
+  const { page, faults } = await openBrowser(t, rouse);
+  await page.request.post("/auth", { data: { token: rouse.token } });
+  await page.goto("/agents");
+  await page.getByText("Agents 1 to 100 of 130").waitFor();
+  await page.getByRole("button", { name: "Next" }).click();
+  await page.getByRole("main").getByRole("link", { name: "Zebra" }).waitFor();
+  assert.equal(await page.locator("main .rows > li").count(), 30);
+
+  await page.goto("/triggers");
+  await page.getByText("Agents 1 to 25 of 130").waitFor();
+  await page.keyboard.press("Control+k");
+  await page.getByRole("combobox").fill("zebr");
+  await page.getByRole("option", { name: "Zebra" }).click();
+  await page.waitForURL("/agents/130");
+  assert.deepEqual(faults, []);
+});

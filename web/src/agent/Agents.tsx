@@ -12,6 +12,7 @@ import { Checkbox, choices, Input, Select, TextArea, type Values } from "../ui/f
 import { count, sum } from "../ui/format";
 import { Avatar, Badge, Card, Empty, Loaded, Page, Row, Rows, Status } from "../ui/parts";
 import { ConfigureAgent } from "./operations";
+import { useAgentPage } from "./paging";
 
 const CreateBlank = graphql(`
   mutation CreateBlank($input: CreateBlankAgentInput) {
@@ -44,12 +45,14 @@ export function Agents() {
   );
 }
 
+const byAgent = <Item extends { agent_id?: string | null }>(list: Item[]) => Map.groupBy(list, (item) => item.agent_id);
+
 export function AgentRows({ pulse, empty }: { pulse: PulseQuery; empty: ReactNode }) {
+  const [runsOf, alertsOf] = [byAgent([...pulse.queues, ...pulse.figures]), byAgent(pulse.alerts.items)];
   const rows = useDirectory().agents.map((agent) => {
-    const mine = <T extends { agent_id?: string | null }>(list: T[]) => list.filter((item) => item.agent_id === agent.id);
-    const counts = [...mine(pulse.queues), ...mine(pulse.figures)].flatMap(({ runs }) => runs);
+    const counts = runsOf.get(agent.id)?.flatMap(({ runs }) => runs) ?? [];
     const runs = (...statuses: RunStatus[]) => sum(counts.filter(({ status }) => statuses.includes(status)).map((runs) => runs.count));
-    const [failed, waiting, alerts] = [runs("FAILED"), runs("HELD", "NEEDS_CONFIRMATION"), mine(pulse.alerts.items).length];
+    const [failed, waiting, alerts] = [runs("FAILED"), runs("HELD", "NEEDS_CONFIRMATION"), alertsOf.get(agent.id)?.length ?? 0];
     return {
       agent,
       failed,
@@ -60,24 +63,31 @@ export function AgentRows({ pulse, empty }: { pulse: PulseQuery; empty: ReactNod
       trouble: failed + waiting + alerts,
     };
   });
+  const [shown, pager] = useAgentPage(
+    rows.toSorted((a, b) => b.trouble - a.trouble),
+    100,
+  );
   return (
-    <Rows of={rows.toSorted((a, b) => b.trouble - a.trouble)} empty={empty}>
-      {({ agent, failed, waiting, alerts, working, completed }) => (
-        <Row
-          key={agent.id}
-          lead={<Avatar {...agent} />}
-          title={agent.name}
-          href={`/agents/${agent.id}`}
-          detail={[agent.profile?.role, `${count(completed, "run")} completed`].filter(Boolean).join(" · ")}
-        >
-          {failed > 0 && <Badge tone="bad">{failed} failed</Badge>}
-          {waiting > 0 && <Badge tone="warn">{waiting} waiting</Badge>}
-          {alerts > 0 && failed + waiting === 0 && <Badge tone="warn">{count(alerts, "alert")}</Badge>}
-          {working > 0 && <Badge tone="info">{working} at work</Badge>}
-          {(agent.state !== "ACTIVE" || failed + waiting + alerts + working === 0) && <Status of={agent.state} />}
-        </Row>
-      )}
-    </Rows>
+    <>
+      <Rows of={shown} empty={empty}>
+        {({ agent, failed, waiting, alerts, working, completed }) => (
+          <Row
+            key={agent.id}
+            lead={<Avatar {...agent} />}
+            title={agent.name}
+            href={`/agents/${agent.id}`}
+            detail={[agent.profile?.role, `${count(completed, "run")} completed`].filter(Boolean).join(" · ")}
+          >
+            {failed > 0 && <Badge tone="bad">{failed} failed</Badge>}
+            {waiting > 0 && <Badge tone="warn">{waiting} waiting</Badge>}
+            {alerts > 0 && failed + waiting === 0 && <Badge tone="warn">{count(alerts, "alert")}</Badge>}
+            {working > 0 && <Badge tone="info">{working} at work</Badge>}
+            {(agent.state !== "ACTIVE" || failed + waiting + alerts + working === 0) && <Status of={agent.state} />}
+          </Row>
+        )}
+      </Rows>
+      {pager}
+    </>
   );
 }
 

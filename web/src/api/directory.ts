@@ -48,15 +48,24 @@ export const DirectoryContext = createContext<DirectoryQuery | null>(null);
 
 const roles: Role[] = ["READER", "OPERATOR", "ADMIN"];
 
-export function useDirectory() {
-  const directory = use(DirectoryContext)!;
+const indexed = new WeakMap<DirectoryQuery, ReturnType<typeof index>>();
+
+function index(directory: DirectoryQuery) {
   const agents = (directory.custom_agents ?? []).map((agent) => ({ ...agent, name: agent.profile?.name ?? `Agent ${agent.id}` }));
+  const names = new Map(agents.map(({ id, name }) => [id, name]));
   return {
     ...directory,
     agents,
-    agentName: (id?: string | null) => agents.find((agent) => agent.id === id)?.name ?? `Agent ${id}`,
+    agentName: (id?: string | null) => names.get(id!) ?? `Agent ${id}`,
     connectorName: (id?: string | null) => directory.connectors.find((door) => door.id === id)?.name ?? `Connector ${id}`,
   };
+}
+
+/** Every row of a list asks for this, so they share one index of it. */
+export function useDirectory() {
+  const directory = use(DirectoryContext)!;
+  if (!indexed.has(directory)) indexed.set(directory, index(directory));
+  return indexed.get(directory)!;
 }
 
 /** Says why the caller may not do what needs `role`, or gives undefined if it may. */

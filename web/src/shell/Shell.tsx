@@ -13,6 +13,8 @@ import { toggleTheme, useTheme } from "./theme";
 
 const Palette = lazy(() => import("./Palette"));
 
+const listedAgents = 100;
+
 const places = [
   { href: "/", name: "Overview", icon: LayoutDashboard },
   { href: "/agents", name: "Agents", icon: Bot },
@@ -63,13 +65,14 @@ export function Shell({ children }: { children: ReactNode }) {
             </Link>
           ))}
           {agents.length > 0 && <p className="nav-title">Your agents</p>}
-          {agents.map(({ id, name, state }) => (
+          {agents.slice(0, listedAgents).map(({ id, name, state }) => (
             <Link key={id} href={`/agents/${id}`} aria-current={here(`/agents/${id}`)}>
               <Avatar id={id} name={name} />
               <span className="grow clip">{name}</span>
               {state !== "ACTIVE" && <small>Inactive</small>}
             </Link>
           ))}
+          {agents.length > listedAgents && <Link href="/agents">All {agents.length.toLocaleString()} agents</Link>}
         </nav>
         <footer className="row">
           <div className="grow">

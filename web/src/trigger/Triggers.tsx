@@ -1,6 +1,7 @@
 import { AtSign, CalendarClock, Clock, Pause, Play, Plus, SquareKanban, Webhook, Zap } from "lucide-react";
 import { lazy, Suspense } from "react";
 import { Link } from "wouter";
+import { useAgentPage } from "../agent/paging";
 import { request } from "../api/client";
 import { useDirectory } from "../api/directory";
 import { useApi } from "../api/hooks";
@@ -61,12 +62,13 @@ const icons = new Map([
 ]);
 
 export function AllTriggers() {
-  const { agents } = useDirectory();
+  const [agents, pager] = useAgentPage(useDirectory().agents, 25);
   return (
     <Page title="Triggers">
       {agents.map(({ id, name }) => (
         <AgentTriggers key={id} agent={id} title={name} />
       ))}
+      {pager}
       {agents.length === 0 && (
         <Empty
           icon={Zap}

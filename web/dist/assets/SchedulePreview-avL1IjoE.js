@@ -1,5 +1,0 @@
-import{$ as e,K as t,Q as n,W as r,X as i,Y as a,Z as o,at as s,ft as c,it as l,ot as u,q as d,rt as f,tt as p}from"./index-Cpqqhb9s.js";import{inWords as m}from"./CronWords-D652YyA3.js";var h=c(),g=f(`
-  query NextTicks($cron: String!, $timezone: String) {
-    schedule_preview(cron: $cron, timezone: $timezone, count: 5)
-  }
-`);function _(c){let{cron:f,timezone:_}=u(c),{data:v,error:y}=s(g,{cron:f,timezone:_},{enabled:!!f,every:3e4}),b=Intl.supportedValuesOf(`timeZone`).includes(_)||_===`UTC`?_:e;return h.jsx(r,{title:v?m(f):`Next ticks`,hint:y?void 0:`The next five times, in ${b}`,flush:!0,children:f?y?h.jsx(d,{tone:`warn`,children:y.message}):h.jsx(i,{of:v?.schedule_preview,empty:h.jsx(o,{}),children:t=>h.jsx(a,{title:`${new Date(t).toLocaleDateString(void 0,{weekday:`short`,timeZone:b})}, ${p(t,b)}`,detail:b!==e&&`${p(t)} for you`,children:h.jsx(n,{at:t})},t)}):h.jsx(t,{icon:l,title:`Type a cron expression to see its ticks`})})}export{_ as default};
