@@ -37,7 +37,7 @@ var measures = []measure{
 	{name: "spread", unit: "ms for 600 runs on 3 replicas", rouse: spread(false), postgres: true},
 	{name: "share", unit: "% of them on the busiest", rouse: spread(true), postgres: true},
 	{name: "handover", unit: "µs from POST to model, by River", rouse: handOver, postgres: true},
-	{name: "idle", unit: "MB at peak", rouse: installed(idleMemory(0, "VmHWM")), ceiling: 50},
+	{name: "idle", unit: "MB at peak", rouse: installed(idleMemory(0, "VmHWM")), ceiling: 50, once: true},
 	// Resident memory includes as much of the program's file as the kernel chooses to map.
 	{name: "linked", unit: "MB idle, as the linker left the file", rouse: idleMemory(0, "VmHWM"), once: true},
 	{name: "private", unit: "MB idle, without the program's file", rouse: idleMemory(0, "RssAnon"), once: true},

@@ -90,7 +90,8 @@ func (t *trial) idle(schedules int) *apitest.Process {
 func idleMemory(schedules int, name string) side {
 	return func(t *trial) float64 {
 		s := t.idle(schedules)
-		time.Sleep(t.Duration)
+		// The timers' garbage takes this long to fill the heap.
+		time.Sleep(20 * time.Second)
 		return t.memoryMB(s, name)
 	}
 }

@@ -68,6 +68,8 @@ func TestFaultAReplicaIsFrozen(t *testing.T) {
 	r.stuck.answer.Store(true)
 	close(r.stuck.hold)
 	r.last().Log.AwaitRun(t, r.stuck.id)
+	r.last().Log.Await(t, 1, `"run interrupted" run=1 `, "after a crash")
+	assert.Regexp(t, `rouse_run_crashes_total [1-9]`, r.last().Send(http.MethodGet, r.last().URL+"/metrics", "", "Authorization", r.last().Token).Body)
 	t.Logf("the frozen replica's run ended elsewhere after %s", time.Since(began).Round(100*time.Millisecond))
 	load.await(10)
 	<-thaw
@@ -165,6 +167,7 @@ func (r *rig) outlast(down func(round int), up func()) {
 		for _, s := range r.servers {
 			assert.Equal(r.t, http.StatusServiceUnavailable, probe(s, "/readyz"))
 			assert.Equal(r.t, http.StatusOK, probe(s, "/healthz"))
+			s.Fail("ServiceUnavailable", `{ agent_runs(agent_id: 1) { run_id } }`, nil)
 		}
 		up()
 	}

@@ -48,6 +48,7 @@ func TestRunThatSIGTERMCutOffFinishesAfterTheRestart(t *testing.T) {
 	stuck := startStuckRun(t, s, s.Agent("Slow", nil))
 	s.Stop()
 	assert.NotContains(t, s.Log.String(), "run ended")
+	assert.Contains(t, s.Log.String(), "run interrupted")
 
 	stuck.answer.Store(true)
 	run := stuck.awaitEnd(s.Restart())

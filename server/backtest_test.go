@@ -45,6 +45,9 @@ func TestABacktestComparesADraftWithWhatHappened(t *testing.T) {
 	s.post(s.door, "/elsewhere", `{"n": 9}`)
 	s.post(s.door, "", `{"n": 9}`, "X-Webhook-Secret", "wrong")
 	s.log.Await(t, 3, "run ended")
+	for events, partial := range map[int]bool{7: true, 8: false} {
+		assert.Equal(t, partial, s.do(`{ backtest(draft: {node_id: %s}, events: %d) { partial } }`, node, events).Get("partial").Bool(), events)
+	}
 	assert.JSONEq(t, `{
 		"events": 6, "unreadable": 0, "runs": 2, "actual_runs": 3, "outcomes": [{"outcome": "FILTERED", "count": 4}, {"outcome": "STARTED", "count": 2}],
 		"difference_count": 3, "sample_prompts": ["Job 3", "Job 4"], "estimate": {"runs": 2, "tokens": 6000}, "differences": [

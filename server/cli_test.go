@@ -11,7 +11,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
+	"rouse/graph"
 	"rouse/internal/cli"
+	"rouse/internal/core"
 	"rouse/internal/provider/modeltest"
 	"rouse/server"
 )
@@ -123,4 +125,26 @@ func TestEventsAreFollowedWithNoGap(t *testing.T) {
 	interrupt()
 	require.NoError(t, <-ended)
 	assert.Equal(t, []string{"1", "3", "5"}, texts(gjson.Get(term.out.String(), "..#.id"), "@this"))
+}
+
+func TestListsReachEveryOneOfManyAgents(t *testing.T) {
+	h := start(t)
+	h.Provider(vars{"name": "Dry", "kind": "DRY_RUN"})
+	var last string
+	for range 120 {
+		last = h.Agent("Clerk", vars{"provider_id": "1", "runs_per_hour": 0})
+	}
+	h.Trigger(last, "schedule-ref", vars{"cron": "0 9 1 1 *"})
+	h.wake("1", "first")
+	for range 110 {
+		h.wake(last, "later")
+	}
+	assert.Contains(t, h.printed(func(c *cli.Client, ctx context.Context) error { return c.Triggers(ctx, "") }), "cron=0 9 1 1 *")
+	runs := h.printed(func(c *cli.Client, ctx context.Context) error { return c.Runs(ctx, "", nil, 500) })
+	assert.Equal(t, 110, strings.Count(runs, "later"))
+	assert.Regexp(t, `first\n$`, runs)
+}
+
+func TestTheCommandLineKnowsEveryOutcome(t *testing.T) {
+	assert.ElementsMatch(t, graph.EnumValues("Outcome"), strings.Fields(strings.Trim(fmt.Sprint(core.Outcomes), "[]")))
 }

@@ -191,3 +191,19 @@ func TestAStopWaitsForRunsAtWork(t *testing.T) {
 	h.restart()
 	assert.Equal(t, "Just in time", h.run(id).Get("summary").String())
 }
+
+func TestARunReleasedBehindAHeldOneSaysSo(t *testing.T) {
+	h := start(t)
+	calls := h.heldModel()
+	door := h.Connector("TOKEN")
+	h.Trigger(h.Agent("Clerk", nil), "webhook-ref", vars{"connector_id": door.ID, "path": "/", "session_key": "{body.key}"})
+	for range 4 {
+		h.post(door, "", `{"key": 1}`)
+	}
+	<-calls
+	h.do(`mutation { deactivate_agent(id: 1, stop_runs: true) { success } activate_agent(id: 1) { success } release_runs(agent_id: 1, run_ids: [4, 3]) }`)
+	assert.Equal(t, []string{"STOPPED", "HELD", "QUEUED", "QUEUED"}, h.statuses("1"))
+	assert.Contains(t, h.run("4").Get("outcome_reason").String(), "it follows run 2 in its session")
+	h.do(`mutation { drop_runs(agent_id: 1) }`)
+	assert.Equal(t, []string{"STOPPED", "STOPPED", "RUNNING", "QUEUED"}, h.statuses("1"))
+}

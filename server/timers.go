@@ -26,6 +26,8 @@ func (s *Server) startTimers() (err error) {
 			err := job(ctx)
 			if err != nil && !failing && ctx.Err() == nil {
 				s.log.Error("cannot "+name, "error", err)
+			} else if err == nil && failing {
+				s.log.Info("can " + name + " again")
 			}
 			failing = err != nil
 		})

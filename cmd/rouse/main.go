@@ -24,7 +24,7 @@ func (*serve) Help() string {
 }
 
 func (c *serve) Run(ctx context.Context) error {
-	paceCollector(struct{}{})
+	paceCollector(pace{})
 	c.AdminToken, c.SecretKey = core.Secret(os.Getenv("ROUSE_ADMIN_TOKEN")), secretKey()
 	s, err := server.Start(ctx, c.Config, c.NewLog(os.Stderr), os.Stdout)
 	if err != nil {

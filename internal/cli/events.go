@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"github.com/tidwall/gjson"
+
+	"rouse/internal/core"
 )
 
 const (
@@ -35,7 +37,9 @@ func (c *Client) Events(ctx context.Context, q EventQuery) error {
 		variables["agent"] = ids[0]
 	}
 	if q.Outcome != "" {
-		variables["outcome"] = enum(q.Outcome)
+		if variables["outcome"], err = choice("--outcome", q.Outcome, core.Outcomes); err != nil {
+			return err
+		}
 	}
 	if q.Connector != "" {
 		connectors, err := c.directory(ctx, "connector", `{ connectors { id name } }`, "name")

@@ -68,9 +68,13 @@ func (d *directory) nameIn(row gjson.Result) string {
 	return cmp.Or(d.names[id], id)
 }
 
-// enum spells a value as the API does.
-func enum(text string) string {
-	return strings.ReplaceAll(strings.ToUpper(strings.TrimSpace(text)), "-", "_")
+// choice spells one of a flag's values as the API does.
+func choice[T ~string](flag, text string, all []T) (string, error) {
+	value := strings.ReplaceAll(strings.ToUpper(strings.TrimSpace(text)), "-", "_")
+	if !slices.Contains(all, T(value)) {
+		return "", &Failure{ExitUsage, fmt.Sprintf("%s takes %s, not %q", flag, strings.ToLower(strings.ReplaceAll(strings.Trim(fmt.Sprint(all), "[]"), " ", ", ")), text)}
+	}
+	return value, nil
 }
 
 // Agents lists the agents.
@@ -134,16 +138,17 @@ const (
 // Runs lists the newest runs of one agent, or of all, newest first.
 func (c *Client) Runs(ctx context.Context, agent string, statuses []string, limit int) error {
 	if limit < 1 {
-		return fmt.Errorf("--limit must be at least 1, not %d", limit)
+		return &Failure{ExitUsage, fmt.Sprintf("-n must be at least 1, not %d", limit)}
+	}
+	for i, text := range statuses {
+		var err error
+		if statuses[i], err = choice("--status", text, core.RunStatuses); err != nil {
+			return err
+		}
 	}
 	agents, ids, err := c.agents(ctx, agent)
 	if err != nil {
 		return err
-	}
-	for i, text := range statuses {
-		if statuses[i] = enum(text); !slices.Contains(core.RunStatuses, core.RunStatus(statuses[i])) {
-			return fmt.Errorf("--status takes some of %s, not %q", strings.ToLower(fmt.Sprint(core.RunStatuses)), text)
-		}
 	}
 	page := func(ids []string, before *string, limit int) ([][]gjson.Result, error) {
 		return c.ofEach(ctx, ids, "($status: [RunStatus!], $limit: Int, $before: ID)", vars{"status": statuses, "limit": min(limit, runsPerPage), "before": before},

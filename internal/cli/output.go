@@ -15,11 +15,12 @@ import (
 	"rouse/internal/core"
 )
 
-// The exit codes, beside 0 and the 80 of a wrong command line.
+// The exit codes, beside 0. ExitUsage is also what the parser of the command line gives.
 const (
 	ExitError       = 1
 	ExitRunFailed   = 3
 	ExitRunHeld     = 4
+	ExitUsage       = 80
 	ExitInterrupted = 130
 )
 

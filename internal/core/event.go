@@ -40,6 +40,9 @@ const (
 	RateLimited    Outcome = "RATE_LIMITED"
 )
 
+// Outcomes lists them all.
+var Outcomes = []Outcome{Started, Filtered, Duplicate, NoRoute, Paused, Held, TemplateError, BadSignature, SkippedOverlap, Missed, Grouped, RateLimited}
+
 // Takes reports whether a trigger with this outcome has taken the event's work.
 func (o Outcome) Takes() bool { return o == Started || o == Held || o == Grouped }
 

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 
 	"rouse/internal/core"
+	"rouse/internal/store"
 )
 
 // Conceal gives an operation's error as a client may see it. A fault that is not the caller's goes
@@ -17,7 +18,7 @@ func Conceal(ctx context.Context, log *slog.Logger, err error) *core.Error {
 	if ctx.Err() == nil {
 		log.Error("request failed", "error", err)
 	}
-	if errors.Is(err, core.ErrUnavailable) {
+	if store.Away(err) {
 		return &core.Error{Code: core.CodeUnavailable, Message: "the database is not available just now; try again"}
 	}
 	return &core.Error{Code: core.CodeInternal, Message: "a fault in Rouse; the server's log has the cause"}

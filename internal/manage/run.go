@@ -1,6 +1,7 @@
 package manage
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -46,15 +47,23 @@ func (s *Service) RetryRun(ctx context.Context, runID string) (*core.Run, error)
 			return nil, core.Invalid("run_id", "its session has gone on to run %s; ask again with send_message", last.ID)
 		}
 		run.Crashes, run.Answer, run.HeldFor, run.Verdict = 0, "", "", ""
-		return run, s.requeue(ctx, tx, run, "retried")
+		return run, s.requeue(ctx, tx, run, "retried", true)
 	})
 }
 
-func (s *Service) requeue(ctx context.Context, tx *store.Tx, run *core.Run, how string) error {
+// requeue queues a run again. One that is picked out may stand behind a held run, which its reason then names.
+func (s *Service) requeue(ctx context.Context, tx *store.Tx, run *core.Run, how string, picked bool) error {
 	if err := s.needRunning(tx); err != nil {
 		return err
 	}
 	run.Status, run.Reason = core.RunQueued, fmt.Sprintf("%s with the token %q", how, caller(ctx).Name)
+	if picked {
+		if held, err := tx.HeldBefore(run); err != nil {
+			return err
+		} else if held != nil {
+			run.Reason += fmt.Sprintf("; it follows run %s in its session, which was left held, and starts after release_runs or drop_runs of that", held.ID)
+		}
+	}
 	_, err := tx.SaveRun(run)
 	return err
 }
@@ -66,7 +75,7 @@ func (s *Service) ReleaseRuns(ctx context.Context, agentID string, runIDs []stri
 		if run.HeldFor == core.HoldServerBudget && need(ctx, core.Admin) != nil {
 			run.HeldFor = core.HoldBudget
 		}
-		return s.requeue(ctx, tx, run, "released")
+		return s.requeue(ctx, tx, run, "released", runIDs != nil)
 	})
 }
 
@@ -124,6 +133,7 @@ func listedHeldRuns(tx *store.Tx, agent *core.Agent, runIDs []string) (held []*c
 			held = append(held, run)
 		}
 	}
+	slices.SortFunc(held, func(a, b *core.Run) int { return cmp.Compare(a.ID, b.ID) })
 	return held, nil
 }
 

@@ -30,6 +30,7 @@ type Metrics struct {
 	runs     *prometheus.CounterVec
 	tokens   *prometheus.CounterVec
 	cost     *prometheus.CounterVec
+	crashes  prometheus.Counter
 	runTime  prometheus.Histogram
 	lateness prometheus.Histogram
 }
@@ -55,6 +56,7 @@ func New(service *manage.Service, outcomes []string, log *slog.Logger) *Metrics 
 		runs:     counter("rouse_runs_total", "Runs that have ended.", "status"),
 		tokens:   counter("rouse_tokens_total", "Tokens of model calls.", "agent_id", "direction"),
 		cost:     counter("rouse_cost_total", "Cost of the model calls that have a price.", "agent_id"),
+		crashes:  counter("rouse_run_crashes_total", "Runs that were found cut off by a crashed or frozen server.").WithLabelValues(),
 		runTime:  histogram("rouse_run_duration_seconds", "Time from a run's start to its end.", 0.1, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300, 600, 1800),
 		lateness: histogram("rouse_tick_lateness_seconds", "Time from a tick's instant to its decision.", 0.01, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60, 600, 3600),
 	}
@@ -79,6 +81,7 @@ func (m *Metrics) Committed(did *store.Activity) {
 			m.runTime.Observe(ending.Took.Seconds())
 		}
 	}
+	m.crashes.Add(float64(did.Crashes))
 	for _, late := range did.Lateness {
 		m.lateness.Observe(late.Seconds())
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"maps"
 	"math"
 	"slices"
@@ -116,6 +117,7 @@ func (r *Runner) requeueExpired(tx *store.Tx, expiry core.Time) error {
 		if err != nil {
 			return err
 		}
+		tx.NoteCrash()
 		if run.Crashes++; agent.Kind == core.AgentExternal {
 			err = r.End(tx, run, core.RunFailed, "a crash"+cutOffOutside)
 		} else if run.Crashes >= maxCrashes {
@@ -123,6 +125,7 @@ func (r *Runner) requeueExpired(tx *store.Tx, expiry core.Time) error {
 		} else {
 			run.Status, run.Reason = core.RunQueued, "continuing after a crash of the server"
 			_, err = tx.SaveRun(run)
+			tx.AfterCommit(func() { r.logInterruption(slog.LevelWarn, run) })
 		}
 		if err != nil {
 			return err

@@ -147,6 +147,10 @@ func (r *Runner) logEnd(run *core.Run) {
 	r.Log.Log(context.Background(), level, "run ended", attrs...)
 }
 
+func (r *Runner) logInterruption(level slog.Level, run *core.Run) {
+	r.Log.Log(context.Background(), level, "run interrupted", "run", run.ID, "session", run.SessionID, "agent", run.AgentID, "reason", run.Reason, "event", run.EventID)
+}
+
 // Drain starts no more runs, and lets those at work finish until ctx ends. The rest go back to the queue.
 func (r *Runner) Drain(ctx context.Context) {
 	if !r.draining.Swap(true) && r.Store.Shared() {

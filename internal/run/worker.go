@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"runtime/debug"
 	"time"
 
@@ -90,6 +91,8 @@ func (w *worker) work(ctx context.Context) {
 		w.logEnd(&w.run)
 	case w.run.Status == core.RunNeedsConfirmation:
 		w.logWait()
+	case w.run.Status == core.RunQueued:
+		w.logInterruption(slog.LevelInfo, &w.run)
 	case w.run.Status == core.RunHeld:
 		w.Log.Warn("run held", "run", w.id, "session", w.session.ID, "agent", w.agent.ID, "reason", w.run.Reason, "event", w.run.EventID)
 	}

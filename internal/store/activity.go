@@ -13,6 +13,8 @@ type Activity struct {
 	// Lateness holds how long after its instant each tick was decided.
 	Lateness []time.Duration
 	Charges  []Charge
+	// Crashes counts the runs that were found without their process.
+	Crashes int
 }
 
 // Ending is a run's end. Took is negative if the run never started.
@@ -35,6 +37,9 @@ func (s *Store) OnCommit(fn func(*Activity)) { s.onCommit = fn }
 func (tx *Tx) NoteTick(at core.Time) {
 	tx.activity.Lateness = append(tx.activity.Lateness, max(0, tx.Now.Sub(at)))
 }
+
+// NoteCrash records that a run has lost its process.
+func (tx *Tx) NoteCrash() { tx.activity.Crashes++ }
 
 func (tx *Tx) noteEnd(run *core.Run) {
 	ending := Ending{run.Status, -1}

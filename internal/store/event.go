@@ -126,7 +126,8 @@ func (r Reader) search(text string) (clause string, arguments map[string]any) {
 		name := "text" + strconv.Itoa(i)
 		like := " LIKE @" + name + ` ESCAPE '\' `
 		if r.store.postgres {
-			like = " ILIKE @" + name + " "
+			// This collation folds only ASCII letters, as SQLite does, and is several times as quick.
+			like = ` COLLATE "C" ILIKE @` + name + " "
 		}
 		arguments[name] = "%" + likeEscaper.Replace(spelling) + "%"
 		// An OFFSET keeps PostgreSQL from searching a whole table before it gives the first row.

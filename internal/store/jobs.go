@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"fmt"
 	"log/slog"
+	"sync"
 	"time"
 
 	"github.com/riverqueue/river"
@@ -12,6 +13,7 @@ import (
 	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
 	"github.com/riverqueue/river/riverdriver/riversqlite"
 	"github.com/riverqueue/river/rivermigrate"
+	"golang.org/x/time/rate"
 
 	"rouse/internal/core"
 )
@@ -73,7 +75,7 @@ func (s *Store) NewJobs(ctx context.Context, log *slog.Logger) (*Jobs, error) {
 		// River's listener on SQLite would query twenty times a second. On PostgreSQL the poll makes up for lost notifications.
 		PollOnly: !s.postgres, FetchPollInterval: 250 * time.Millisecond, FetchCooldown: 5 * time.Millisecond,
 		JobTimeout: JobTimeout, RescueStuckJobsAfter: JobTimeout * 3 / 2, CompletedJobRetentionPeriod: time.Hour,
-		Logger: slog.New(warningsOnly{log.Handler()}),
+		Logger: slog.New(sparing{log.Handler(), new(sync.Map)}),
 	}
 	if s.postgres {
 		config.Queues[slotQueue] = river.QueueConfig{MaxWorkers: slotsAtOnce}
@@ -95,10 +97,20 @@ func (s *Store) NewJobs(ctx context.Context, log *slog.Logger) (*Jobs, error) {
 	return &Jobs{client, config.Workers}, err
 }
 
-// warningsOnly leaves River's routine out of the log.
-type warningsOnly struct{ slog.Handler }
+// sparing leaves River's routine out of the log, and its repeats: in an outage every poll would add a line.
+type sparing struct {
+	slog.Handler
+	// said holds a *rate.Sometimes for each place in River that logs.
+	said *sync.Map
+}
 
-func (warningsOnly) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelWarn }
+func (sparing) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelWarn }
+
+func (s sparing) Handle(ctx context.Context, record slog.Record) (err error) {
+	sometimes, _ := s.said.LoadOrStore(record.PC, &rate.Sometimes{Interval: time.Minute})
+	sometimes.(*rate.Sometimes).Do(func() { err = s.Handler.Handle(ctx, record) })
+	return err
+}
 
 // Work says who does a kind of job. Call it before Start.
 func Work[T river.JobArgs](jobs *Jobs, do func(context.Context, T) error) {

@@ -2,10 +2,16 @@ package store
 
 import (
 	"context"
+	"database/sql/driver"
 	"errors"
+	"io"
+	"net"
+	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
+	"github.com/jackc/pgx/v5/pgconn"
 	"golang.org/x/sync/singleflight"
 
 	"rouse/internal/core"
@@ -24,6 +30,18 @@ var (
 	errSilent  = errors.New("the database does not answer")
 	errNoWrite = errors.New("the database does not take writes")
 )
+
+// Away reports whether an error says that the database cannot be reached, and not that a query is wrong.
+func Away(err error) bool {
+	_, network := errors.AsType[net.Error](err)
+	_, connecting := errors.AsType[*pgconn.ConnectError](err)
+	if network || connecting || errors.Is(err, core.ErrUnavailable) || errors.Is(err, driver.ErrBadConn) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return true
+	}
+	// These classes of PostgreSQL's codes are for connections, resources and shutdowns.
+	refusal, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && slices.ContainsFunc([]string{"08", "53", "57"}, func(class string) bool { return strings.HasPrefix(refusal.Code, class) })
+}
 
 // vitals is what the writer has seen of the database.
 type vitals struct {

@@ -145,6 +145,11 @@ func (r Reader) LastRun(session core.ID) (*core.Run, error) {
 	return first[core.Run](r.db().Where("session_id = ?", session).Order("id DESC"))
 }
 
+// HeldBefore gives the oldest held run that precedes one in its session, or nil.
+func (r Reader) HeldBefore(run *core.Run) (*core.Run, error) {
+	return first[core.Run](r.db().Where("session_id = ? AND id < ? AND status || '' = ?", run.SessionID, run.ID, core.RunHeld).Order("id"))
+}
+
 // RunsByID gives the runs that exist.
 func (r Reader) RunsByID(ids []core.ID) (map[core.ID][]*core.Run, error) {
 	return grouped(ids, func(run *core.Run) core.ID { return run.ID }, r.among("id", "id"))
