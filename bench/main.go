@@ -69,7 +69,7 @@ func (s *settings) compare(m measure) (ours, theirs float64, err error) {
 				if figure, err = try(s, side); err != nil {
 					return 0, 0, err
 				}
-				fmt.Fprintf(os.Stderr, "%s, round %d: %s %.0f\n", m.name, round+1, []string{"Rouse", "baseline"}[i], figure)
+				fmt.Fprintf(os.Stderr, "%s, round %d: %s %.2f\n", m.name, round+1, []string{"Rouse", "baseline"}[i], figure)
 			}
 			figures[i] = append(figures[i], figure)
 		}

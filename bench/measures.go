@@ -42,7 +42,7 @@ var measures = []measure{
 	{name: "linked", unit: "MB idle, as the linker left the file", rouse: idleMemory(0, "VmHWM"), once: true},
 	{name: "private", unit: "MB idle, without the program's file", rouse: idleMemory(0, "RssAnon"), once: true},
 	{name: "schedules", unit: "MB, 100,000 schedules", rouse: installed(idleMemory(100_000, "VmHWM")), ceiling: 100, once: true},
-	{name: "cpu", unit: "% of a core, idle", rouse: idleCPU, ceiling: 1, once: true},
+	{name: "cpu", unit: "% of a core, idle", rouse: idleCPU, ceiling: 1},
 	{name: "streaming", unit: "MB at peak, 1,000 runs", rouse: installed(streaming(false)), ceiling: 200},
 	{name: "watched", unit: "MB at peak, 1,000 runs and clients", rouse: installed(streaming(true))},
 	{name: "backtest", unit: "seconds, 100,000 events", rouse: backtestTime(plainDraft), ceiling: 10, once: true},

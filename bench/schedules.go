@@ -112,7 +112,7 @@ func idleCPU(t *trial) float64 {
 		require.Positive(t, total, "the kernel keeps no scheduler statistics")
 		return total
 	}
-	const watched = 6 * time.Second
+	const watched = 10 * time.Second
 	before := busy()
 	time.Sleep(watched)
 	return 100 * (busy() - before).Seconds() / watched.Seconds()

@@ -39,7 +39,7 @@ func (s *Server) startTimers() (err error) {
 	err = errors.Join(
 		add("fire schedules", gocron.CronJob("* * * * * *", true),
 			func(ctx context.Context) error { return schedules.FireDue(ctx, clock.Now()) }, gocron.WithStartAt(gocron.WithStartImmediately())),
-		add("close groups", gocron.DurationJob(250*time.Millisecond), func(ctx context.Context) error { return s.dispatcher.CloseGroups(ctx, clock.Now()) }),
+		add("close groups", gocron.DurationJob(500*time.Millisecond), func(ctx context.Context) error { return s.dispatcher.CloseGroups(ctx, clock.Now()) }),
 		add("look for trouble", gocron.DurationJob(alert.Every), func(ctx context.Context) error { return watcher.Look(ctx, clock.Now()) }),
 		add("finish large changes", gocron.DurationJob(time.Second), s.store.FinishPaged),
 		add("sweep runs", gocron.DurationJob(run.SweepEvery), s.runner.Sweep),

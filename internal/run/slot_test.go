@@ -46,9 +46,9 @@ func (r *rig) busy(queued, started int) (calls []call) {
 	return calls
 }
 
-// shares counts the unfinished runs that are with the owner of run, with another replica, and with none.
-func (r *rig) shares(run core.ID) (counts [3]int) {
-	owner := storetest.Get[core.Run](r.t, r.Store, run).Owner
+// shares counts the unfinished runs that are with the owner of run 1, with another replica, and with none.
+func (r *rig) shares() (counts [3]int) {
+	owner := r.run().Owner
 	for _, run := range storetest.All[core.Run](r.t, r.Store) {
 		switch {
 		case run.CompletedAt != 0:
@@ -75,7 +75,7 @@ func TestRiverSpreadsABurstThatOneReplicaTookIn(t *testing.T) {
 
 	workJobs(t, other)
 	r.busy(0, 56)
-	assert.Equal(t, [3]int{4, 56, 10}, r.shares(1), "the agent's slots bind all replicas together")
+	assert.Equal(t, [3]int{4, 56, 10}, r.shares(), "the agent's slots bind all replicas together")
 }
 
 func TestASlotGoesOnToTheNextRunWithNoNewJob(t *testing.T) {
@@ -88,16 +88,16 @@ func TestASlotGoesOnToTheNextRunWithNoNewJob(t *testing.T) {
 		call.say <- "Done"
 		<-r.calls
 	}
-	assert.Equal(t, [3]int{4, 8, 0}, r.shares(1))
+	assert.Equal(t, [3]int{4, 8, 0}, r.shares())
 	assert.Equal(t, jobs, r.slotJobs())
 }
 
 func TestASweepFillsSlotsWhoseJobsNobodyWorks(t *testing.T) {
 	r, _, _ := twoReplicas(t, 10)
 	r.busy(11, 3)
-	assert.Equal(t, [3]int{4, 0, 8}, r.shares(1))
+	assert.Equal(t, [3]int{4, 0, 8}, r.shares())
 	require.NoError(t, r.Sweep(t.Context()))
-	assert.Equal(t, [3]int{10, 0, 2}, r.shares(1))
+	assert.Equal(t, [3]int{10, 0, 2}, r.shares())
 }
 
 func TestAStoppingReplicaHandsItsRunsOverWithNoSweep(t *testing.T) {
