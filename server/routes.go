@@ -36,7 +36,7 @@ func (s *Server) routes() http.Handler {
 	web.Register(mux)
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") })
 	mux.HandleFunc("GET /readyz", s.serveReadiness)
-	counts := metrics.New(s.service, graph.EnumValues("Outcome"), s.log)
+	counts := metrics.New(s.service, s.log)
 	s.store.OnCommit(counts.Committed)
 	mux.Handle("GET /metrics", counts)
 	hooks := webhook.New(s.store, s.dispatcher, s.slack, s.config.Clock, s.log)

@@ -17,7 +17,8 @@ func (d *Dispatcher) open(tx *store.Tx, bids []*bid) error {
 		return err
 	}
 	for _, b := range bids {
-		if err := joinThread(tx, b); err != nil {
+		last, err := joinSession(tx, b)
+		if err != nil {
 			return err
 		}
 		run := &core.Run{
@@ -28,10 +29,6 @@ func (d *Dispatcher) open(tx *store.Tx, bids []*bid) error {
 			run.Status, run.HeldFor, run.Reason = core.RunHeld, b.heldFor, b.Reason
 		}
 		if b.SessionID != 0 {
-			last, err := tx.LastRun(b.SessionID)
-			if err != nil {
-				return err
-			}
 			run.Prompt, run.Behind = b.Prompt, last != nil && last.CompletedAt == 0
 		} else {
 			b.SessionID = store.NewID[core.Session](tx)
@@ -64,24 +61,28 @@ func (b *bid) jobID() core.ID {
 	return b.job.ID
 }
 
-// joinThread points a bid at the session that it continues. Runs keep their order, so it is held if that is.
-func joinThread(tx *store.Tx, b *bid) error {
+// joinSession gives the last run of the session that a bid names, or that its thread continues, and points the bid at it.
+// Runs keep their order, so a thread's bid is held if that run is.
+func joinSession(tx *store.Tx, b *bid) (*core.Run, error) {
+	if b.SessionID != 0 {
+		return tx.LastRun(b.SessionID)
+	}
 	if b.Thread == "" {
-		return nil
+		return nil, nil
 	}
 	thread, err := tx.Thread(b.NodeID, b.Thread)
 	if thread == nil || b.ThreadLife > 0 && tx.Now.Sub(thread.UsedAt) > b.ThreadLife {
-		return err
+		return nil, err
 	}
 	last, err := tx.LastRun(thread.SessionID)
 	if last == nil {
-		return err
+		return nil, err
 	}
 	b.SessionID = thread.SessionID
 	if last.Status == core.RunHeld && b.Outcome != core.Held {
 		b.hold(core.HoldSession, "it follows run %s in its session, which is held; use release_runs or drop_runs", last.ID)
 	}
-	return nil
+	return last, nil
 }
 
 // replaceHeldTicks leaves each schedule with one held tick at most: its newest.

@@ -35,8 +35,8 @@ type Metrics struct {
 	lateness prometheus.Histogram
 }
 
-// New makes the metrics. Each of outcomes starts at 0, so that its first event shows as a rise.
-func New(service *manage.Service, outcomes []string, log *slog.Logger) *Metrics {
+// New makes the metrics. Each outcome starts at 0, so that its first event shows as a rise.
+func New(service *manage.Service, log *slog.Logger) *Metrics {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), queues{service})
 	made := promauto.With(registry)
@@ -60,8 +60,8 @@ func New(service *manage.Service, outcomes []string, log *slog.Logger) *Metrics 
 		runTime:  histogram("rouse_run_duration_seconds", "Time from a run's start to its end.", 0.1, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300, 600, 1800),
 		lateness: histogram("rouse_tick_lateness_seconds", "Time from a tick's instant to its decision.", 0.01, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60, 600, 3600),
 	}
-	for _, outcome := range outcomes {
-		m.events.WithLabelValues(outcome)
+	for _, outcome := range core.Outcomes {
+		m.events.WithLabelValues(string(outcome))
 	}
 	for _, status := range []core.RunStatus{core.RunCompleted, core.RunFailed, core.RunStopped, core.RunStoppedBySystem} {
 		m.runs.WithLabelValues(string(status))

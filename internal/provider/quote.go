@@ -7,28 +7,21 @@ import (
 	"strings"
 
 	"rouse/internal/core"
+	"rouse/internal/outside"
 )
 
 const (
 	maxErrorBytes = 64 << 10
 	maxQuoteChars = 500
-	// Shorter keys are placeholders for servers that want none; removing them would shred words.
-	minKeyBytes = 4
 )
 
 var titlePattern = regexp.MustCompile(`(?i)<(?:title|h1|pre)\b[^>]*>([^<]+)`)
 
 // quote makes outside text fit for a message: free of the key, on one line, and short.
 func (x *Exchange) quote(text string) string {
-	if key := x.Key(); len(key) >= minKeyBytes {
-		text = strings.NewReplacer(
-			key, core.Redacted,
-			url.QueryEscape(key), core.Redacted,
-			strings.ReplaceAll(key, "/", `\/`), core.Redacted,
-		).Replace(text)
-	}
+	text = outside.NewScrubber(x.req.APIKey).Scrub(text)
 	text = strings.Join(strings.Fields(core.Clip(text, maxErrorBytes)), " ")
-	return core.CleanText(core.Clip(text, maxQuoteChars))
+	return core.Clip(text, maxQuoteChars)
 }
 
 // address quotes a URL without its user name, password and query.

@@ -125,7 +125,7 @@ func (r *Runner) requeueExpired(tx *store.Tx, expiry core.Time) error {
 		} else {
 			run.Status, run.Reason = core.RunQueued, "continuing after a crash of the server"
 			_, err = tx.SaveRun(run)
-			tx.AfterCommit(func() { r.logInterruption(slog.LevelWarn, run) })
+			tx.AfterCommit(func() { r.logSetback(slog.LevelWarn, "run interrupted", run) })
 		}
 		if err != nil {
 			return err

@@ -147,8 +147,9 @@ func (r *Runner) logEnd(run *core.Run) {
 	r.Log.Log(context.Background(), level, "run ended", attrs...)
 }
 
-func (r *Runner) logInterruption(level slog.Level, run *core.Run) {
-	r.Log.Log(context.Background(), level, "run interrupted", "run", run.ID, "session", run.SessionID, "agent", run.AgentID, "reason", run.Reason, "event", run.EventID)
+// logSetback says why a run was let go unfinished.
+func (r *Runner) logSetback(level slog.Level, message string, run *core.Run) {
+	r.Log.Log(context.Background(), level, message, "run", run.ID, "session", run.SessionID, "agent", run.AgentID, "reason", run.Reason, "event", run.EventID)
 }
 
 // Drain starts no more runs, and lets those at work finish until ctx ends. The rest go back to the queue.

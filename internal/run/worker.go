@@ -92,9 +92,9 @@ func (w *worker) work(ctx context.Context) {
 	case w.run.Status == core.RunNeedsConfirmation:
 		w.logWait()
 	case w.run.Status == core.RunQueued:
-		w.logInterruption(slog.LevelInfo, &w.run)
+		w.logSetback(slog.LevelInfo, "run interrupted", &w.run)
 	case w.run.Status == core.RunHeld:
-		w.Log.Warn("run held", "run", w.id, "session", w.session.ID, "agent", w.agent.ID, "reason", w.run.Reason, "event", w.run.EventID)
+		w.logSetback(slog.LevelWarn, "run held", &w.run)
 	}
 }
 

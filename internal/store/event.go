@@ -126,7 +126,7 @@ func (r Reader) search(text string) (clause string, arguments map[string]any) {
 		name := "text" + strconv.Itoa(i)
 		like := " LIKE @" + name + ` ESCAPE '\' `
 		if r.store.postgres {
-			// This collation folds only ASCII letters, as SQLite does, and is several times as quick.
+			// This collation folds only ASCII letters, as SQLite does, and is quicker.
 			like = ` COLLATE "C" ILIKE @` + name + " "
 		}
 		arguments[name] = "%" + likeEscaper.Replace(spelling) + "%"

@@ -79,7 +79,7 @@ type RunFilter struct {
 }
 
 // Runs lists runs, newest first.
-func (r Reader) Runs(filter RunFilter) (runs []*core.Run, err error) {
+func (r Reader) Runs(filter RunFilter) ([]*core.Run, error) {
 	within, err := spanOf[core.Run](r, filter.From, filter.To)
 	if err != nil {
 		return nil, err
